@@ -25,7 +25,9 @@ export async function processEvents<Tx>(
   let failure: Answer | undefined;
 
   for (const event of events) {
+    let began = false;
     const work = async (tx: Tx) => {
+      began = true;
       let answer: Answer | undefined;
       try {
         answer = await chosenAnswer(await handle(event, tx));
@@ -42,14 +44,18 @@ export async function processEvents<Tx>(
       if (outcome === "busy") return failure ?? fault("in_progress");
       counts[outcome === "duplicate" ? "duplicates" : "accepted"] += 1;
     } catch (error) {
-      if (!(error instanceof HandlerFailure)) {
-        await report(error, event);
-        // A store that is down would make every later event wait for its time-out too.
-        return fault("store_unavailable");
-      }
       // The batch goes on, so that an event which always fails holds up no other.
-      if ("cause" in error) await report(error.cause, event);
-      failure ??= error.answer;
+      if (error instanceof HandlerFailure) {
+        if ("cause" in error) await report(error.cause, event);
+        failure ??= error.answer;
+        continue;
+      }
+      await report(error, event);
+      // A store that is down would make every later event wait for its time-out too. Once the work has begun, it may
+      // be the work that broke the transaction; if it was the store, the next event finds that out before it begins.
+      if (!began || (error as { code?: unknown } | undefined)?.code === "store_unavailable")
+        return fault("store_unavailable");
+      failure ??= fault("store_unavailable");
     }
   }
   return failure ?? chosen ?? accepted(counts);

@@ -16,6 +16,9 @@ const RETRY_MILLISECONDS = 10;
 
 /** Thrown when the database stayed locked for the whole wait. */
 export class LockedError extends Error {
+  /** Ends a batch even at a commit, since each later event would wait as long. */
+  readonly code = "store_unavailable";
+
   constructor() {
     super("The SQLite database is locked by another transaction.");
   }

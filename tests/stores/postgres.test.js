@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
 import pg from "pg";
 import { postgresStore } from "../../dist/postgres.js";
+import { batchContract, batchEndpoint } from "./batches.js";
 import * as contract from "./contract.js";
 import { drivers } from "./drivers.js";
 import { startPostgres } from "./servers.js";
@@ -27,6 +28,23 @@ describe("PostgreSQL", { timeout: 300_000 }, () => {
   contract.sharedStoreContract(() => opened, { driver: "pg", address: () => server.url, transactional: true });
   contract.sqlStoreContract(() => opened);
   contract.releasedFormatContract(() => opened, dump);
+  batchContract(() => opened, {
+    "a swallowed unique violation": "CREATE TEMP TABLE t (n int UNIQUE); INSERT INTO t VALUES (1), (1)",
+    "a broken deferred constraint":
+      "CREATE TEMP TABLE t (n int UNIQUE INITIALLY DEFERRED); INSERT INTO t VALUES (1), (1)",
+    "a handler's own ROLLBACK": "ROLLBACK",
+  });
+
+  it("ends a batch when the database stops taking connections in its first item", async (t) => {
+    await opened.sql("CREATE DATABASE closing");
+    const pool = new pg.Pool({ connectionString: server.url.replace(/postgres$/, "closing") }).on("error", nothing);
+    t.after(() => pool.end());
+    const send = batchEndpoint(postgresStore(pool), async (_item, tx) => {
+      await opened.sql("ALTER DATABASE closing ALLOW_CONNECTIONS false");
+      await opened.sql(`SELECT pg_terminate_backend(${tx.processID}, 10000)`);
+    });
+    assert.deepEqual(await send(), { status: 503, ran: ["a"], errors: 2 });
+  });
 
   it("fails an event whose handler swallowed a failed statement", async () => {
     const event = newEvent();

@@ -6,6 +6,7 @@ import { DatabaseSync } from "node:sqlite";
 import { after, before, describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sqliteStore } from "../../dist/sqlite.js";
+import { batchContract, batchEndpoint } from "./batches.js";
 import * as contract from "./contract.js";
 import { drivers } from "./drivers.js";
 
@@ -25,6 +26,12 @@ for (const driver of ["node:sqlite", "better-sqlite3"]) {
     contract.sharedStoreContract(() => opened, { driver, address: () => path, transactional: true });
     contract.sqlStoreContract(() => opened);
     contract.releasedFormatContract(() => opened, dump);
+    batchContract(() => opened, {
+      "a swallowed conflict that rolls back": "CREATE TABLE t (n UNIQUE); INSERT OR ROLLBACK INTO t VALUES (1), (1)",
+      "a broken deferred constraint":
+        "CREATE TABLE t (n UNIQUE, parent REFERENCES t (n) DEFERRABLE INITIALLY DEFERRED); INSERT INTO t VALUES (1, 2)",
+      "a handler's own ROLLBACK": "ROLLBACK",
+    });
   });
 }
 
@@ -37,6 +44,14 @@ describe("SQLite's one write lock", () => {
     assert.equal(await other.once(newEvent(), never), "busy");
     await work.finish();
     assert.equal(await other.once(newEvent(), nothing), "processed");
+  });
+
+  it("ends a batch at the first commit that a reader holds up for the whole wait", async () => {
+    const path = join(folder, "read");
+    const [store, reader] = [sqliteStore(new DatabaseSync(path), { wait: 0.05 }), new DatabaseSync(path)];
+    await store.once(newEvent(), nothing);
+    reader.exec("BEGIN; SELECT count(*) FROM hooksieve_events");
+    assert.deepEqual(await batchEndpoint(store, nothing)(), { status: 503, ran: ["a"], errors: 1 });
   });
 
   it("keeps an event busy while a reader holds up its commit", async () => {
