@@ -2,6 +2,7 @@
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, type Plugin, build } from "esbuild";
+import { toWasmText } from "../js/loaders/wasm-text.ts";
 import { root, run, step } from "./shell.js";
 
 const dist = join(root, "dist");
@@ -22,11 +23,10 @@ const shared: BuildOptions = {
   logLevel: "warning",
 };
 
-/** Hex keeps bytes aligned, so the bundle gzips a sixth smaller than with base64. */
-const wasmAsHex: Plugin = {
-  name: "wasm-as-hex",
+const wasmAsText: Plugin = {
+  name: "wasm-as-text",
   setup(build) {
-    build.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({ contents: readFileSync(path, "hex"), loader: "text" }));
+    build.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({ contents: toWasmText(readFileSync(path)), loader: "text" }));
   },
 };
 
@@ -44,7 +44,7 @@ export async function buildJs(): Promise<void> {
     names.map((name) => ({ in: `js/${folder}/${name}.ts`, out: name })),
   );
   const entryPoints = [{ in: "js/index.ts", out: "index" }, ...subpaths];
-  const inline: BuildOptions = { ...shared, entryPoints, plugins: [wasmAsHex] };
+  const inline: BuildOptions = { ...shared, entryPoints, plugins: [wasmAsText] };
   await Promise.all([
     build({ ...inline, format: "esm" }),
     // For the `node` platform, esbuild lists the exports so that `import` can name them too.
