@@ -1,5 +1,8 @@
+import { toReply, type ReplyRecord } from "./answers.ts";
 import { unwrap } from "./error.ts";
 import { Question } from "./generated/core.js";
+import { parseJson } from "./payload.ts";
+import { METHOD_TAG } from "./request-text.ts";
 import type { Slot } from "./slot.ts";
 import type { Delivery, EmailEvent, Reply, Signed, WebhookEvent } from "./types.ts";
 import { decoder, encoder, toBytes } from "./utf8.ts";
@@ -14,6 +17,8 @@ interface Facts {
   signed: Signed;
   secretIndex?: number;
   nonce?: string;
+  contentHash?: string;
+  formerDedupKey?: string;
 }
 
 interface EventRecord {
@@ -74,8 +79,18 @@ export class LazyDelivery implements Delivery {
     return this.#readFacts().nonce;
   }
 
+  get contentHash(): string | undefined {
+    return this.#readFacts().contentHash;
+  }
+
+  get formerDedupKey(): string | undefined {
+    return this.#readFacts().formerDedupKey;
+  }
+
   get reply(): Reply | undefined {
-    return this.#slot.description.hasHandshake ? (this.#reply ??= { value: this.#readReply() }).value : undefined;
+    // Only a method other than POST is passed to the core, and only such a request can be a probe.
+    const mayHaveOne = this.#slot.description.hasHandshake || this.#text.includes(METHOD_TAG);
+    return mayHaveOne ? (this.#reply ??= { value: this.#readReply() }).value : undefined;
   }
 
   /** What `JSON.stringify` and `console.log` show, since getters are hidden from both. */
@@ -94,14 +109,11 @@ export class LazyDelivery implements Delivery {
 
   #parse(): unknown {
     const raw = this.#raw;
-    try {
-      return JSON.parse(
-        typeof raw !== "string" ? decoder.decode(raw) : raw.charCodeAt(0) === 0xfeff ? raw.slice(1) : raw,
-      );
-    } catch {
-      const { fields } = unwrap<{ fields?: Pairs }>(this.#ask(Question.Form));
-      return fields ? formObject(fields) : undefined;
-    }
+    const value = parseJson(typeof raw === "string" ? raw : decoder.decode(raw));
+    if (value !== undefined) return value;
+    const { fields, inflated } = unwrap<{ fields?: Pairs; inflated?: string }>(this.#ask(Question.Payload));
+    if (fields) return formObject(fields);
+    return inflated === undefined ? undefined : parseJson(inflated);
   }
 
   #readFacts(): Facts {
@@ -109,18 +121,25 @@ export class LazyDelivery implements Delivery {
   }
 
   #readReply(): Reply | undefined {
-    const { reply } = unwrap<{ reply?: Omit<Reply, "headers"> & { headers: Pairs } }>(this.#ask(Question.Reply));
-    return reply && { ...reply, headers: Object.fromEntries(reply.headers) };
+    const { reply } = unwrap<{ reply?: ReplyRecord }>(this.#ask(Question.Reply));
+    return reply && toReply(reply);
   }
 
   #toEvent({ id, dedupKey, type, occurredAt, subject, item, email }: EventRecord): WebhookEvent {
+    const parse = () => (item === undefined ? this.payload : parseJson(item));
+    let payload: { value: unknown } | undefined;
     return {
       id,
       dedupKey,
       type,
       occurredAt: occurredAt === undefined ? undefined : new Date(occurredAt),
       subject,
-      payload: item === undefined ? this.payload : (JSON.parse(item) as unknown),
+      get payload() {
+        return (payload ??= { value: parse() }).value;
+      },
+      set payload(value) {
+        payload = { value };
+      },
       body: item === undefined ? this.body : encoder.encode(item),
       email: email && toEmail(email),
     };

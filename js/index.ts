@@ -1,3 +1,4 @@
+export { answersFor } from "./answers.ts";
 export { type ErrorCode, WebhookError } from "./error.ts";
 export { providers } from "./providers.ts";
 export { sign } from "./sign.ts";

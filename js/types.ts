@@ -35,6 +35,14 @@ interface CustomEvents {
   subject?: Locator;
   /** The pointer to an array of events; `""` when the body is that array. */
   batch?: string;
+  /** The answer to an accepted request, where the usual JSON will not do. `{}` is an empty 200. */
+  acknowledgement?: { status?: number; body?: string; contentType?: string };
+  /** The status that makes the sender try again, where a 5xx does not. */
+  retryStatus?: number;
+  /** The methods with which the sender checks a URL. Such a request without a body gets 200, and is no event. */
+  probes?: readonly ("GET" | "HEAD" | "OPTIONS")[];
+  /** A sentence on which requests need your server's own answer, for the gateway's Sources page. */
+  ownAnswer?: string;
 }
 
 /** A signature scheme that no preset covers. */
@@ -147,7 +155,7 @@ export interface WebhookEvent {
   occurredAt: Date | undefined;
   /** What the event is about: the email, the subscription. */
   subject: string | undefined;
-  /** The parsed JSON or form; `undefined` for anything else. */
+  /** The parsed JSON or form, computed when first read; `undefined` for anything else. */
   payload: unknown;
   /** The delivery's bytes or, in a batch, this item's. */
   body: Uint8Array;
@@ -161,7 +169,7 @@ export interface Signed {
   readonly id: boolean;
 }
 
-/** The answer to a handshake. */
+/** The answer to a handshake or a probe. */
 export interface Reply {
   status: number;
   headers: Record<string, string>;
@@ -170,6 +178,16 @@ export interface Reply {
   confirmUrl?: string;
   /** `notion`: the token for a person to paste into Notion. Anyone can send one, so it is never adopted. */
   setupToken?: string;
+}
+
+/** How a sender must be answered. */
+export interface Answers {
+  /** The answer to an accepted request; `undefined` where any 2xx will do. */
+  acknowledgement: Reply | undefined;
+  /** The status that makes it try again; `undefined` where a 5xx does. */
+  retryStatus: number | undefined;
+  /** Which of its requests need your server's own answer, as a sentence. */
+  ownAnswer: string | undefined;
 }
 
 export interface Delivery {
@@ -185,8 +203,12 @@ export interface Delivery {
   /** Which secret matched; -1 when none was needed (a fetched certificate, a handshake that is not signed). */
   readonly secretIndex: number;
   readonly reply: Reply | undefined;
-  /** `mailgun`: the signed token. It covers no event, so accept it only ever with one dedup key. */
+  /** `mailgun`, `paypal`: the signed token. It covers no event, so accept it only ever with one `contentHash`. */
   readonly nonce: string | undefined;
+  /** Where there is a `nonce`: a hash of the body that is the same for each retry. */
+  readonly contentHash?: string | undefined;
+  /** Where there is a `nonce`: the key to which a store bound it before there was a `contentHash`. */
+  readonly formerDedupKey?: string | undefined;
 }
 
 export type Cause =

@@ -22,8 +22,8 @@ export function createVerifier(options: VerifierOptions): Verifier {
   const fetcher = options.fetch;
 
   function textOf(request: WebhookRequest): string {
-    const text = picker.text(request.headers);
-    return needsUrl ? text + addressOf(request) : text;
+    const text = picker.text(request.headers) + methodOf(request);
+    return needsUrl ? text + record(URL_TAG, request.url) : text;
   }
 
   function verify(request: WebhookRequest): Delivery {
@@ -57,12 +57,14 @@ export function createVerifier(options: VerifierOptions): Verifier {
 
   function diagnose(request: WebhookRequest): Diagnosis[] {
     const headers = headerList(request.headers);
-    return unwrap(slot.diagnose(addressOf(request), rawBody(request.body), milliseconds(request.now), headers));
+    const text = record(URL_TAG, request.url) + methodOf(request);
+    return unwrap(slot.diagnose(text, rawBody(request.body), milliseconds(request.now), headers));
   }
 
   return { maxBodyBytes, verify, verifyAsync, verifyRequest, diagnose };
 }
 
-function addressOf({ url, method }: WebhookRequest): string {
-  return record(URL_TAG, url) + record(METHOD_TAG, method);
+/** The core takes POST for granted. */
+function methodOf({ method }: WebhookRequest): string {
+  return method === "POST" ? "" : record(METHOD_TAG, method);
 }

@@ -28,7 +28,7 @@ mod verify;
 
 pub use error::{Code, Error};
 pub use event::{Event, email};
-pub use providers::{ProviderInfo, providers};
+pub use providers::{Answers, ProviderInfo, providers};
 pub use verify::{
     Body, Cause, Diagnosis, Digest, Hash, Options, PublicKeyCheck, Reply, Request, Signed, SignedRequest, Signer,
     Unsigned, Verified, Verifier,

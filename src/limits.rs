@@ -3,6 +3,9 @@
 /// GitHub's cap, the largest that any provider documents.
 pub const DEFAULT_MAX_BODY_BYTES: usize = 25 * 1024 * 1024;
 
+/// A few gzipped bytes can stand for many, so no more than this is inflated before a signature has held.
+pub const MAX_UNVERIFIED_INFLATED_BYTES: usize = 1024 * 1024;
+
 /// For each header that is read. It holds `MAX_SIGNATURES` Ed25519 signatures twice over.
 pub const MAX_HEADER_BYTES: usize = 8 * 1024;
 

@@ -45,3 +45,9 @@ export async function chosenAnswer(result: unknown): Promise<Answer | undefined>
   if (response.url) delete headers["content-encoding"];
   return { status: response.status, headers, body: new Uint8Array(await response.arrayBuffer()) };
 }
+
+/** Some senders discard an event on a 5xx, and try again only on a status of their own. */
+export function withRetryStatus(answer: Answer, retryStatus: number | undefined): Answer {
+  const asksForRetry = answer.status >= 500 || answer.status === 408;
+  return asksForRetry && retryStatus !== undefined ? { ...answer, status: retryStatus } : answer;
+}

@@ -4,7 +4,7 @@ import { accepted, chosenAnswer, fault, isSuccess, type Answer } from "./answer.
 import type { Settings } from "./settings.ts";
 
 /** Carries a failed handler's answer out through the store, which rolls back on the way. */
-class HandlerFailure extends Error {
+export class HandlerFailure extends Error {
   readonly answer: Answer;
 
   constructor(answer: Answer) {
@@ -16,7 +16,7 @@ class HandlerFailure extends Error {
 /** Handles a delivery's events in order, each on its own. The answer is 2xx only if every one is finished. */
 export async function processEvents<Tx>(
   events: readonly WebhookEvent[],
-  { store, namespace }: Settings<Tx>,
+  { store, namespace, acknowledgement }: Settings<Tx>,
   handle: (event: WebhookEvent, tx: Tx) => unknown,
   report: (error: unknown, event: WebhookEvent) => Promise<void>,
 ): Promise<Answer> {
@@ -32,6 +32,7 @@ export async function processEvents<Tx>(
       try {
         answer = await chosenAnswer(await handle(event, tx));
       } catch (cause) {
+        if (cause instanceof HandlerFailure) throw cause;
         throw Object.assign(new HandlerFailure(fault("handler_failed")), { cause });
       }
       if (answer && !isSuccess(answer)) throw new HandlerFailure(answer);
@@ -41,13 +42,13 @@ export async function processEvents<Tx>(
     try {
       const outcome: Outcome | void = await (store ? store.once(event, work, { namespace }) : work(undefined as Tx));
       // The request that is ahead carries on with the rest of the batch.
-      if (outcome === "busy") return failure ?? fault("in_progress");
+      if (outcome === "busy") return preferRetry(failure, fault("in_progress"));
       counts[outcome === "duplicate" ? "duplicates" : "accepted"] += 1;
     } catch (error) {
       // The batch goes on, so that an event which always fails holds up no other.
       if (error instanceof HandlerFailure) {
         if ("cause" in error) await report(error.cause, event);
-        failure ??= error.answer;
+        failure = preferRetry(failure, error.answer);
         continue;
       }
       await report(error, event);
@@ -55,8 +56,13 @@ export async function processEvents<Tx>(
       // be the work that broke the transaction; if it was the store, the next event finds that out before it begins.
       if (!began || (error as { code?: unknown } | undefined)?.code === "store_unavailable")
         return fault("store_unavailable");
-      failure ??= fault("store_unavailable");
+      failure = preferRetry(failure, fault("store_unavailable"));
     }
   }
-  return failure ?? chosen ?? accepted(counts);
+  return failure ?? chosen ?? acknowledgement ?? accepted(counts);
+}
+
+/** The earlier failure, unless it would stop the sender from bringing the later event again. */
+function preferRetry(earlier: Answer | undefined, later: Answer): Answer {
+  return earlier === undefined || (earlier.status < 500 && later.status >= 500) ? later : earlier;
 }

@@ -1,10 +1,11 @@
 // The one implementation behind every adapter: from a request to the answer for its sender.
 import { WebhookError, type Delivery, type Reply, type RequestHeaders, type WebhookEvent } from "hooksieve";
 import { positive } from "../stores/options.ts";
-import { errorAnswer, fault, type Answer } from "./answer.ts";
+import { errorAnswer, fault, withRetryStatus, type Answer } from "./answer.ts";
 import { BodyTimeout, type BodyLimits } from "./body.ts";
-import { processEvents } from "./events.ts";
-import { prepareSettings, type Settings } from "./settings.ts";
+import { HandlerFailure, processEvents } from "./events.ts";
+import { bindNonce, type Binding } from "./nonce.ts";
+import { answersOrNone, prepareSettings, type Settings } from "./settings.ts";
 import type { EventHandler, HandlerOptions, RequestContext } from "./types.ts";
 
 export interface Incoming {
@@ -25,7 +26,8 @@ export function createReceiver<Tx, Request, Env>(
   if (typeof handler !== "function") {
     throw new WebhookError("invalid_config", "Give the options first, then the function that handles each event.");
   }
-  const settingsFor = prepareSettings(options);
+  const answers = answersOrNone(options.provider);
+  const settingsFor = prepareSettings(options, answers);
   const timeoutSeconds = positive("bodyTimeout", options.bodyTimeout ?? 30);
   const { onError = logError, onRefusal, onSetupToken = warnOnceOfSetupToken() } = options;
 
@@ -50,17 +52,27 @@ export function createReceiver<Tx, Request, Env>(
 
   async function answerDelivery(delivery: Delivery, settings: Settings<Tx>, context: Context): Promise<Answer> {
     if (delivery.reply) return answerHandshake(delivery.reply, context);
-    if (settings.store && delivery.nonce !== undefined) {
-      let isOwnNonce: boolean;
-      try {
-        isOwnNonce = await settings.store.bindNonce(delivery.nonce, delivery.dedupKey);
-      } catch (error) {
-        await report(error, context);
-        return fault("store_unavailable");
-      }
-      if (!isOwnNonce) throw new WebhookError("signature_mismatch", "This signature was used for another event.");
+    let binding: Binding = { isOwn: true };
+    try {
+      if (settings.store) binding = await bindNonce(settings.store, delivery);
+    } catch (error) {
+      await report(error, context);
+      return fault("store_unavailable");
     }
-    const handle = (event: WebhookEvent, tx: Tx) => handler(event, { ...context, delivery, tx });
+    const { isOwn, formerKey } = binding;
+    if (!isOwn && formerKey === undefined) throw reusedToken();
+    if (formerKey !== undefined) for (const event of delivery.events) event.dedupKey = formerKey;
+
+    async function handle(event: WebhookEvent, tx: Tx) {
+      const refuse = async (error: unknown) => new HandlerFailure(await answerError(error, context, () => []));
+      // Only here, since nothing tells which of two contents was that token's first. A finished event is a duplicate.
+      if (!isOwn) throw await refuse(reusedToken());
+      try {
+        return await handler(event, { ...context, delivery, tx });
+      } catch (error) {
+        throw isRefusalOfPayload(error, event) ? await refuse(error) : error;
+      }
+    }
     return processEvents(delivery.events, settings, handle, (error, event) => report(error, { ...context, event }));
   }
 
@@ -80,7 +92,7 @@ export function createReceiver<Tx, Request, Env>(
     return errorAnswer(known?.status ?? 500, known?.code ?? "invalid_config", message);
   }
 
-  return async (context, describe) => {
+  async function answerRequest(context: Context, describe: () => Incoming): Promise<Answer> {
     let diagnose: Diagnose = () => [];
     try {
       const { read, ...head } = describe();
@@ -92,7 +104,24 @@ export function createReceiver<Tx, Request, Env>(
     } catch (error) {
       return answerError(error, context, diagnose);
     }
-  };
+  }
+
+  return async (context, describe) => withRetryStatus(await answerRequest(context, describe), answers.retryStatus);
+}
+
+function reusedToken(): WebhookError {
+  return new WebhookError("signature_mismatch", "This signature has already come with other content.");
+}
+
+/** Whether the handler failed because the event's payload is past a limit, which no retry will change. */
+function isRefusalOfPayload(error: unknown, event: WebhookEvent): boolean {
+  if (!(error instanceof WebhookError) || error.code !== "body_too_large") return false;
+  try {
+    void event.payload;
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 type Diagnose = () => ReturnType<Settings<unknown>["verifier"]["diagnose"]>;

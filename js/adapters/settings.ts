@@ -1,4 +1,13 @@
-import { createVerifier, WebhookError, type Verifier, type VerifierOptions } from "hooksieve";
+import {
+  answersFor,
+  createVerifier,
+  WebhookError,
+  type Answers,
+  type Reply,
+  type Secret,
+  type Verifier,
+  type VerifierOptions,
+} from "hooksieve";
 import type { Store } from "../stores/store.ts";
 import type { HandlerOptions, PerRequest, RequestContext } from "./types.ts";
 
@@ -6,6 +15,7 @@ export interface Settings<Tx> {
   verifier: Verifier;
   store: Store<Tx> | undefined;
   namespace: string;
+  acknowledgement: Reply | undefined;
 }
 
 const RUN_TIME_SETTINGS = ["secret", "topicArn", "webhookId", "endpointId", "publicUrl", "verifyToken"] as const;
@@ -13,6 +23,7 @@ const RUN_TIME_SETTINGS = ["secret", "topicArn", "webhookId", "endpointId", "pub
 /** Checks at once what is known at once, and returns a function that settles the rest for one request. */
 export function prepareSettings<Tx, Request, Env>(
   options: HandlerOptions<Tx, Request, Env>,
+  { acknowledgement }: Partial<Answers>,
 ): (context: RequestContext<Request, Env>) => Promise<Settings<Tx>> {
   const {
     store,
@@ -24,7 +35,9 @@ export function prepareSettings<Tx, Request, Env>(
     ...verifying
   } = options;
   const deferred = RUN_TIME_SETTINGS.filter((name) => typeof verifying[name] === "function");
-  const fixedVerifier = deferred.length === 0 ? verifierAtStartUp(verifying as VerifierOptions) : undefined;
+  const withSetSecrets = leaveOutUnsetSecrets();
+  const fixedVerifier =
+    deferred.length === 0 ? verifierAtStartUp(withSetSecrets(verifying as VerifierOptions)) : undefined;
   if (store !== undefined && typeof store !== "function") checkedStore(store);
   if (typeof namespace !== "function") checkedNamespace(namespace);
 
@@ -34,10 +47,35 @@ export function prepareSettings<Tx, Request, Env>(
     const settled: Record<string, unknown> = {};
     for (const name of deferred) settled[name] = await settle(verifying[name]);
     return {
-      verifier: fixedVerifier ?? createVerifier({ ...verifying, ...settled } as VerifierOptions),
+      verifier: fixedVerifier ?? createVerifier(withSetSecrets({ ...verifying, ...settled } as VerifierOptions)),
       store: store === undefined ? undefined : checkedStore(await settle(store)),
       namespace: checkedNamespace(await settle(namespace)),
+      acknowledgement,
     };
+  };
+}
+
+/** Known without a secret, so that a sender hears even of a missing one in the status that it needs. */
+export function answersOrNone(provider: VerifierOptions["provider"]): Partial<Answers> {
+  try {
+    return answersFor(provider);
+  } catch {
+    // Making the verifier reports the same mistake.
+    return {};
+  }
+}
+
+/** A new secret is often listed before its variable is set. The others go on verifying, with one warning. */
+function leaveOutUnsetSecrets(): (options: VerifierOptions) => VerifierOptions {
+  let warned = false;
+  const isUnset = (secret: Secret) => secret == null || (typeof secret === "string" && secret.trim() === "");
+  return (options) => {
+    const listed: Secret[] = Array.isArray(options.secret) ? options.secret : [];
+    const unset = listed.findIndex(isUnset);
+    if (unset < 0 || listed.every(isUnset)) return options;
+    if (!warned) console.warn(`hooksieve: secret ${unset + 1} of the list is not set. Only the others are tried.`);
+    warned = true;
+    return { ...options, secret: listed.filter((secret) => !isUnset(secret)) as string[] };
   };
 }
 

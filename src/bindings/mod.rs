@@ -65,7 +65,7 @@ pub fn describe(slot: usize, text_size: usize, body_size: usize, proof: u32, que
         Question::DedupKey => verified.dedup_key(),
         Question::Events => output::events(verified),
         Question::Facts => output::facts(verified),
-        Question::Form => output::form(verified),
+        Question::Payload => output::payload(verified),
         Question::Reply => output::reply(verified.reply()),
     };
     let outcome = with_staged(slot, text_size, body_size, 0.0, |verifier, request| {
@@ -80,7 +80,7 @@ pub enum Question {
     DedupKey,
     Events,
     Facts,
-    Form,
+    Payload,
     Reply,
 }
 
@@ -120,6 +120,11 @@ pub fn sign(
     };
     let signer = read_options(options).and_then(|(options, secrets)| Signer::new(&options, &texts(&secrets)));
     signer.and_then(|signer| signer.sign(&unsigned)).map_or_else(|error| failure(&error, None), output::signed_request)
+}
+
+#[wasm_bindgen]
+pub fn answers(options: &str) -> String {
+    read_options(options).map_or_else(|error| failure(&error, None), |(options, _)| output::answers(options.answers()))
 }
 
 /// The build calls this, and then removes it.

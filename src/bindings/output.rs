@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::email::Email;
-use crate::{Code, Diagnosis, Error, Event, ProviderInfo, Reply, Signed, SignedRequest, Verified, Verifier};
+use crate::{Answers, Code, Diagnosis, Error, Event, ProviderInfo, Reply, Signed, SignedRequest, Verified, Verifier};
 
 /// Like `serde_json::json!`, at a third of the code, and without the members that are null.
 macro_rules! object {
@@ -54,25 +54,35 @@ pub(super) fn events(verified: &Verified) -> String {
 }
 
 pub(super) fn facts(verified: &Verified) -> String {
-    let (secret_index, nonce) = (verified.secret_index(), verified.nonce());
-    object! { "signed": signed(verified.signed()), "secretIndex": secret_index, "nonce": nonce }.to_string()
+    let nonce = verified.nonce();
+    let facts = object! {
+        "signed": signed(verified.signed()),
+        "secretIndex": verified.secret_index(),
+        "contentHash": nonce.as_ref().map(|_| verified.content_hash()),
+        "formerDedupKey": nonce.as_ref().map(|_| verified.former_dedup_key()),
+        "nonce": nonce,
+    };
+    facts.to_string()
 }
 
-pub(super) fn form(verified: &Verified) -> String {
-    object! { "fields": verified.form().map(|mut fields| pairs(&mut fields)) }.to_string()
+/// For a body that is not JSON as it stands: its fields, or the text that it inflates to.
+pub(super) fn payload(verified: &Verified) -> String {
+    let fields = verified.form().map(|mut fields| pairs(&mut fields));
+    let inflated = if fields.is_some() { None } else { verified.inflated().map(String::from_utf8_lossy) };
+    object! { "fields": fields, "inflated": inflated }.to_string()
 }
 
 pub(super) fn reply(reply: Option<Reply>) -> String {
-    let describe = |reply: Reply| {
-        object! {
-            "status": reply.status,
-            "headers": owned_pairs(&reply.headers),
-            "body": reply.body,
-            "confirmUrl": reply.confirm_url,
-            "setupToken": reply.setup_token,
-        }
+    object! { "reply": reply.map(reply_object) }.to_string()
+}
+
+pub(super) fn answers(answers: Answers) -> String {
+    let answers = object! {
+        "acknowledgement": answers.acknowledgement.map(reply_object),
+        "retryStatus": answers.retry_status,
+        "ownAnswer": answers.own_answer,
     };
-    object! { "reply": reply.map(describe) }.to_string()
+    answers.to_string()
 }
 
 pub(super) fn diagnoses(found: &[Diagnosis]) -> String {
@@ -104,6 +114,16 @@ pub(super) fn providers(providers: &[ProviderInfo]) -> String {
         }
     };
     Value::from_iter(providers.iter().map(describe)).to_string()
+}
+
+fn reply_object(reply: Reply) -> Value {
+    object! {
+        "status": reply.status,
+        "headers": owned_pairs(&reply.headers),
+        "body": reply.body,
+        "confirmUrl": reply.confirm_url,
+        "setupToken": reply.setup_token,
+    }
 }
 
 fn email(email: Email) -> Value {

@@ -1,10 +1,9 @@
 use std::borrow::Cow;
 
-use memchr::memmem;
-
-use super::Field;
+use super::{Field, Multipart};
 use crate::limits::MAX_FORM_FIELDS;
 
+#[derive(Clone)]
 pub(crate) struct Form<'a> {
     pub fields: Vec<(Cow<'a, str>, Cow<'a, str>)>,
 }
@@ -15,15 +14,8 @@ impl<'a> Form<'a> {
     }
 
     /// The text fields of a multipart body. Files are passed over.
-    pub fn multipart(body: &'a [u8], content_type_parameters: &str) -> Option<Self> {
-        let delimiter = format!("--{}", parameter(content_type_parameters, "boundary")?);
-        let mut rest = body;
-        let parts = std::iter::from_fn(|| {
-            let (part, after) = rest.split_at(memmem::find(rest, delimiter.as_bytes())?);
-            rest = &after[delimiter.len()..];
-            Some(part)
-        });
-        Self::bounded(&mut parts.take(MAX_FORM_FIELDS).filter_map(text_part))
+    pub fn multipart(body: Multipart<'a>) -> Option<Self> {
+        Self::bounded(&mut body.parts().take(MAX_FORM_FIELDS).filter_map(Multipart::text_field))
     }
 
     fn bounded(fields: &mut dyn Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>) -> Option<Self> {
@@ -44,23 +36,4 @@ impl<'a> Form<'a> {
         let own = |text: Cow<str>| Cow::Owned(text.into_owned());
         Form { fields: self.fields.into_iter().map(|(name, value)| (own(name), own(value))).collect() }
     }
-}
-
-fn text_part(part: &[u8]) -> Option<(Cow<'_, str>, Cow<'_, str>)> {
-    let (head, value) = str::from_utf8(part).ok()?.split_once("\r\n\r\n")?;
-    let disposition = head.lines().find_map(|line| {
-        let (name, value) = line.split_once(':')?;
-        name.eq_ignore_ascii_case("content-disposition").then_some(value)
-    })?;
-    if parameter(disposition, "filename").is_some() {
-        return None;
-    }
-    Some((parameter(disposition, "name")?.into(), value.strip_suffix("\r\n")?.into()))
-}
-
-fn parameter<'a>(parameters: &'a str, wanted: &str) -> Option<&'a str> {
-    parameters.split(';').find_map(|parameter| {
-        let (name, value) = parameter.trim_ascii().split_once('=')?;
-        name.eq_ignore_ascii_case(wanted).then(|| value.trim_matches('"'))
-    })
 }

@@ -2,11 +2,13 @@
 
 mod form;
 pub(crate) mod json;
+mod multipart;
 
 use std::borrow::Cow;
 
 pub(crate) use form::Form;
 pub(crate) use json::Json;
+pub(crate) use multipart::Multipart;
 
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -43,11 +45,10 @@ impl<'a> Document<'a> {
         if matches!(body.trim_ascii_start().first(), Some(b'{' | b'[' | b'"')) {
             return str::from_utf8(body).map_or(Self::Opaque, |text| Self::Json(Json::new(text)));
         }
-        let (media_type, parameters) = content_type.split_once(';').unwrap_or((content_type, ""));
-        let is = |expected: &str| media_type.trim_ascii().eq_ignore_ascii_case(expected);
-        let form = if forms == Forms::AlsoMultipart && is("multipart/form-data") {
-            Form::multipart(body, parameters)
-        } else if forms != Forms::IfDeclared || is("application/x-www-form-urlencoded") {
+        let media_type = content_type.split(';').next().unwrap_or_default().trim_ascii();
+        let form = if forms == Forms::AlsoMultipart && multipart::is_multipart(media_type) {
+            Multipart::new(body, content_type).and_then(Form::multipart)
+        } else if forms != Forms::IfDeclared || media_type.eq_ignore_ascii_case("application/x-www-form-urlencoded") {
             Form::urlencoded(body)
         } else {
             None

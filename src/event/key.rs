@@ -1,19 +1,21 @@
-//! Dedup keys. Users store them, so nothing here may ever give a different key for the same delivery.
+//! Dedup keys. Users store them, so a request's key changes only where it merged two events or split one.
 //!
 //! A key is `<provider>:<origin>:<value>`. Each origin has its own word, so that no id can pass for a hash.
 
 use std::borrow::Cow;
-use std::collections::BinaryHeap;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::EventRules;
+use super::content::{self, whole, without_volatile};
 use crate::document::Document;
 use crate::verify::incoming::{Incoming, alternatives, is_pointer};
 use crate::verify::{Dedup, Digest, Encoding, Hash};
 
 /// A longer id is hashed, so that any store can index the key.
 const MAX_VALUE_BYTES: usize = 200;
+
+const PARTS: &str = "parts-sha256";
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b':');
 
@@ -23,6 +25,8 @@ pub(crate) enum KeyRule {
     Id,
     /// The content, since the sender has no id that tells events apart.
     Content,
+    /// The content and these headers' values, where different events can have the same bytes.
+    ContentAnd(&'static [&'static str]),
     /// Several values together, and how the provider table words them. Failing those, the content.
     Values(for<'a> fn(&'a Document) -> Option<Vec<Cow<'a, str>>>, &'static str),
 }
@@ -31,6 +35,18 @@ pub(super) struct EventKey {
     pub text: String,
     /// Made from the content of an event that has no id.
     pub is_anonymous: bool,
+}
+
+/// The provider's rule, or its exception for this request.
+pub(crate) fn rule(incoming: &Incoming) -> KeyRule {
+    let provider = incoming.options.provider();
+    provider.key_exception.and_then(|exception| exception(incoming)).unwrap_or(provider.events.key)
+}
+
+/// For a request with a signed token: the key to which the first release bound that token.
+pub(crate) fn former(incoming: &Incoming) -> String {
+    let (name, key) = (incoming.options.provider().name, of_event(incoming, false).text);
+    if key[name.len() + 1..].starts_with(PARTS) { hashed(name, "sha256", &whole(incoming)) } else { key }
 }
 
 pub(super) fn of_event(incoming: &Incoming, in_batch: bool) -> EventKey {
@@ -51,9 +67,17 @@ pub(super) fn of_event(incoming: &Incoming, in_batch: bool) -> EventKey {
         }
         None => {}
     }
-    let values = match rules.key {
+    let values = match rule(incoming) {
         KeyRule::Id => locate(rules.id).map(|id| vec![id]),
         KeyRule::Content => None,
+        KeyRule::ContentAnd(headers) => {
+            let mut values = vec![Encoding::Hex.encode(whole(incoming).as_bytes()).into()];
+            values.extend(headers.iter().map(|header| incoming.locate(header).unwrap_or_default()));
+            if values[1..].iter().any(|value: &Cow<str>| !value.is_empty()) {
+                return named("sent", &values);
+            }
+            None
+        }
         KeyRule::Values(read, _) => read(incoming.document()),
     };
     values.map_or_else(
@@ -85,6 +109,9 @@ fn of_values(provider: &str, origin: &str, values: &[Cow<str>]) -> String {
 }
 
 fn of_content(provider: &str, rules: &EventRules, incoming: &Incoming) -> String {
+    if let Some(multipart) = incoming.multipart().filter(|_| !rules.volatile.is_empty()) {
+        return hashed(provider, PARTS, &content::of_parts(&multipart, rules.volatile));
+    }
     let key =
         hashed(provider, "sha256", &without_volatile(rules.volatile, incoming).unwrap_or_else(|| whole(incoming)));
     // Where the id's header is missing, equal bodies may still be events of different types.
@@ -92,37 +119,6 @@ fn of_content(provider: &str, rules: &EventRules, incoming: &Incoming) -> String
     match incoming.locate(rules.kind).filter(|_| in_header(rules.id) && in_header(rules.kind)) {
         Some(kind) => hashed(provider, "typed-sha256", &Hash::Sha256.digest(&[key.as_bytes(), kind.as_bytes()])),
         None => key,
-    }
-}
-
-fn whole(incoming: &Incoming) -> Digest {
-    let body = incoming.request.body;
-    let hosted = if body.size() > 0 { body.host_digest(Hash::Sha256, [&[], &[]], &[]) } else { None };
-    hosted.unwrap_or_else(|| Hash::Sha256.digest(&[incoming.content()]))
-}
-
-/// In JSON, the text with the volatile values cut out; in a form, the other fields, encoded afresh.
-fn without_volatile(volatile: &[&str], incoming: &Incoming) -> Option<Digest> {
-    volatile.first()?;
-    match incoming.document() {
-        Document::Json(json) => {
-            let spans = volatile.iter().filter_map(|pointer| json.get(pointer)).map(|value| json.span(value.raw));
-            let cuts = BinaryHeap::from_iter(spans.map(|span| (span.start, span.end))).into_sorted_vec();
-            let (mut kept, mut from) = (Vec::new(), 0);
-            for (start, end) in cuts.into_iter().chain([(json.raw.len(), 0)]) {
-                kept.push(json.raw.as_bytes().get(from..start)?);
-                from = end;
-            }
-            Some(Hash::Sha256.digest(&kept))
-        }
-        // A multipart body's files are not among its fields, so only its bytes tell it from another.
-        Document::Form(_) if incoming.bytes().starts_with(b"--") => None,
-        Document::Form(form) => {
-            let kept = form.fields.iter().filter(|(name, _)| !volatile.iter().any(|pointer| pointer[1..] == **name));
-            let encoded = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
-            Some(Hash::Sha256.digest(&[encoded.as_bytes()]))
-        }
-        Document::Opaque => None,
     }
 }
 

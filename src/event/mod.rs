@@ -1,6 +1,7 @@
 //! Which events a genuine delivery holds.
 
 pub(crate) mod batch;
+pub(crate) mod content;
 pub mod email;
 pub(crate) mod key;
 
@@ -45,6 +46,9 @@ pub(crate) struct EventRules<'a> {
     pub action: &'a str,
     pub occurred_at: &'a str,
     pub subject: &'a str,
+    /// The first release's `subject`, where that has been corrected. The gateway chooses an event's shard by its
+    /// subject, so the copy that it stored then is found by this one.
+    pub former_subject: Option<&'a str>,
     pub batch: Batch<'a>,
     /// Pointers to what changes between attempts, left out when the content is hashed.
     pub volatile: &'a [&'a str],
@@ -62,6 +66,7 @@ impl<'a> EventRules<'a> {
         action: "",
         occurred_at: "",
         subject: "",
+        former_subject: None,
         batch: Batch::Never,
         volatile: &[],
         rename: None,
@@ -95,6 +100,15 @@ pub(crate) fn delivery_key(incoming: &Incoming) -> String {
         None => key::of_event(incoming, false).text,
         Some(mut items) if items.len() == 1 => items.swap_remove(0).1,
         Some(items) => key::of_batch(incoming.options.provider().name, items.iter().map(|(_, key)| key.as_str())),
+    }
+}
+
+/// The text at `locator` in each event.
+pub(crate) fn locate_in_each(incoming: &Incoming, locator: &str) -> Vec<Option<String>> {
+    let text = |event: &Incoming| event.locate(locator).map(Cow::into_owned);
+    match incoming.options.provider().events.batch.split(incoming) {
+        Ok(Some(items)) => items.iter().map(|item| text(&incoming.item(&item.as_ref()))).collect(),
+        _ => vec![text(incoming)],
     }
 }
 

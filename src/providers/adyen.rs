@@ -52,8 +52,8 @@ pub(super) const ADYEN: Provider = Provider {
     reading: Reading::FORMS,
     events: EventRules {
         // The event code and reference, which Adyen suggests, would merge a failure with the success after it.
-        key: KeyRule::Values(key_values, "the eight signed fields, and a dispute's status"),
-        key_is_partly_unsigned: Some(|item| dispute_status(item).is_some()),
+        key: KeyRule::Values(key_values, "the eight signed fields, and a dispute's stage"),
+        key_is_partly_unsigned: Some(|item| dispute_stage(item).is_some()),
         batch: Batch::At(ITEMS),
         // In JSON, anything beside the item is unsigned, so the item's own fields come first.
         ..events(
@@ -63,6 +63,11 @@ pub(super) const ADYEN: Provider = Provider {
             "/NotificationRequestItem/originalReference|/NotificationRequestItem/pspReference|/originalReference\
              |/pspReference|/data/id",
         )
+    },
+    conversation: Conversation {
+        // A webhook that was set up before 2024 counts any other body as a failure.
+        acknowledgement: Some(Acknowledgement::of("text/plain", "[accepted]")),
+        ..Conversation::USUAL
     },
     evidence: &[VendorVector, VendorSdk],
     ..Provider::DEFAULT
@@ -93,21 +98,24 @@ fn signed_fields(incoming: &Incoming) -> Result<Vec<u8>, Error> {
 
 fn key_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     let mut values = field_values(document)?;
-    values.extend(dispute_status(document));
+    values.extend(dispute_stage(document));
     Some(values)
 }
 
 /// The stages of a dispute can share all eight fields. It is unsigned, so it counts for disputes alone.
-fn dispute_status<'a>(document: &'a Document) -> Option<Cow<'a, str>> {
-    let (code, status) = match document {
-        Document::Json(_) => {
-            ("/NotificationRequestItem/eventCode", "/NotificationRequestItem/additionalData/disputeStatus")
-        }
-        _ => ("/eventCode", "/additionalData.disputeStatus"),
+fn dispute_stage<'a>(document: &'a Document) -> Option<Cow<'a, str>> {
+    let (item, additional) = match document {
+        Document::Json(_) => ("/NotificationRequestItem", "/additionalData/"),
+        _ => ("", "/additionalData."),
     };
-    let code = document.text(code)?;
-    let is_dispute = ["CHARGEBACK", "INFORMATION", "ARBITRATION", "DISPUTE"].iter().any(|word| code.contains(word));
-    document.text(status).filter(|_| is_dispute)
+    let code = document.text(&[item, "/eventCode"].concat())?;
+    let additional = |name: &str| document.text(&[item, additional, name].concat());
+    if code == "ISSUER_COMMENTS" {
+        // The first comment is on the chargeback, and the eight fields are enough for it.
+        return additional("issuerComments.type").filter(|stage| stage != "chargeback");
+    }
+    let words = ["CHARGEBACK", "INFORMATION", "ARBITRATION", "DISPUTE", "ISSUER"];
+    if words.iter().any(|word| code.contains(word)) { additional("disputeStatus") } else { None }
 }
 
 /// Adyen does not escape colons, so with one allowed in a single field the joined text has only one reading.

@@ -19,6 +19,12 @@ pub(super) const SLACK: Provider = Provider {
         "/event_time",
         "/event/channel|/event/item/channel|/event/channel/id|/channel_id|/payload/$json/channel/id",
     ),
+    conversation: Conversation {
+        // Slack shows any other body to the user, or keeps their modal open with an error.
+        acknowledgement: Some(Acknowledgement::EMPTY),
+        own_answer: Some("A command's reply, a menu's options and a modal's errors need your server's answer."),
+        ..Conversation::USUAL
+    },
     handshake: Some(answer_slack),
     evidence: &[VendorVector, VendorSdk],
     ..Provider::DEFAULT
@@ -41,6 +47,10 @@ pub(super) const DISCORD: Provider = Provider {
     name: "discord",
     title: "Discord interactions",
     events: EventRules { rename: Some(interaction_name), ..events("/id", "/type", "", "/channel_id") },
+    conversation: Conversation {
+        own_answer: Some("Every interaction needs your server's answer within 3 s."),
+        ..Conversation::USUAL
+    },
     handshake: Some(|handshake| Ok(has_type(handshake, "1").then(|| Reply::json(r#"{"type":1}"#.into())))),
     ..DISCORD_SIGNED
 };

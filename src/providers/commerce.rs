@@ -3,19 +3,15 @@
 use super::vocabulary::*;
 use crate::verify::certificate::CertificateSource;
 
-pub(super) const TIMESTAMPED_HMAC: Provider = Provider {
-    name: "timestamped-hmac",
-    title: "Timestamped HMAC",
-    schemes: &[Scheme::timestamped("x-webhook-signature")],
-    events: events("/id", "/type|/event", "/created_at|/created|/timestamp", "/data/object/id|/data/id"),
-    ..Provider::DEFAULT
-};
-
 pub(super) const STRIPE: Provider = Provider {
     name: "stripe",
     title: "Stripe",
     schemes: &[Scheme { key: KeyFormat::Stripe, ..Scheme::timestamped("stripe-signature") }],
     events: events("/id", "/type", "/created", "/data/object/id|/related_object/id"),
+    conversation: Conversation {
+        own_answer: Some("An issuing_authorization.request needs your server's verdict within 2 s."),
+        ..Conversation::USUAL
+    },
     evidence: &[VendorVector, VendorSdk],
     ..Provider::DEFAULT
 };

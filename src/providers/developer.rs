@@ -58,7 +58,6 @@ pub(super) const SENTRY: Provider = Provider {
     name: "sentry",
     title: "Sentry",
     schemes: &[Scheme::body_hmac("sentry-hook-signature|sentry-app-signature")],
-    // `request-id` is new on every attempt.
     events: EventRules {
         action: "/action",
         ..events(
@@ -68,6 +67,14 @@ pub(super) const SENTRY: Provider = Provider {
             "/data/issue/id|/data/event/issue_id|/data/error/issue_id",
         )
     },
+    // A change to an issue has no id or time, so resolving it a second time can repeat the bytes. These headers are
+    // new on every attempt, so they keep both changes at the price of also keeping a retry.
+    key_exception: Some(|incoming| {
+        let body = incoming.document();
+        let is_change = body.text("/data/issue/id").is_some() && !body.is("/action", "created");
+        is_change.then_some(KeyRule::ContentAnd(&["request-id", "sentry-hook-timestamp"]))
+    }),
+    reads: "request-id|sentry-hook-timestamp",
     ..Provider::DEFAULT
 };
 

@@ -87,7 +87,7 @@ pub(super) const MANDRILL: Provider = Provider {
         algorithm: Algorithm::Hmac(Hash::Sha1),
         encoding: Encoding::Base64,
         content: "{url}{fields}",
-        quirks: &Quirks { fields: Some(sorted_fields), fields_cover: Covers::Body, ..Quirks::NONE },
+        quirks: &Quirks { fields: Some(mandrill_fields), fields_cover: Covers::Body, ..Quirks::NONE },
         ..Scheme::body_hmac(MANDRILL_SIGNATURE)
     }],
     reading: Reading::FORMS,
@@ -97,6 +97,7 @@ pub(super) const MANDRILL: Provider = Provider {
         email: Some(senders::mandrill),
         ..events("", "/event|/type", "/ts", "/_id|/msg/_id")
     },
+    conversation: Conversation { probes: "HEAD", ..Conversation::USUAL },
     handshake: Some(|handshake| Ok(is_mandrill_check(handshake).then(|| Reply::empty(200)))),
     prepare: wrap_mandrill_batch,
     ..Provider::DEFAULT
@@ -115,6 +116,8 @@ pub(super) const BREVO: Provider = Provider {
         email: Some(senders::brevo),
         ..events("/Uuid/0", "/event", "/ts_epoch|/ts_event", "/message-id|/MessageId")
     },
+    // Brevo discards an event that is answered with any 5xx.
+    conversation: Conversation { retry_status: Some(429), ..Conversation::USUAL },
     ..Provider::DEFAULT
 };
 
@@ -131,12 +134,19 @@ pub(super) const SPARKPOST: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-/// Before a webhook has a key, Mandrill sends HEAD, or an empty batch signed with a key that everyone knows.
+/// Nothing stands between a name and its value in what is signed. Without this check, `mandrill_event=s[...]` would
+/// verify as well, and be a new event for each place where it was cut.
+fn mandrill_fields(incoming: &Incoming) -> Result<Vec<u8>, Error> {
+    let fields = sorted_fields(incoming)?;
+    if matches!(crate::event::batch::list(incoming.document(), "/mandrill_events"), Ok(None)) {
+        return Err(error!(MalformedBody, "The form has no list in {MANDRILL_BATCH}. Pass the body as it arrived."));
+    }
+    Ok(fields)
+}
+
+/// Before a webhook has a key, Mandrill may send an empty batch signed with a key that everyone knows.
 fn is_mandrill_check(handshake: &Handshake) -> bool {
     let incoming = handshake.incoming;
-    if handshake.has_no_body() {
-        return incoming.method().eq_ignore_ascii_case("HEAD");
-    }
     let is_empty_batch =
         handshake.body_with_only(&[MANDRILL_BATCH]).is_some_and(|body| body.is("/mandrill_events", "[]"));
     let is_signed_with_test_key = || {

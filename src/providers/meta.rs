@@ -63,12 +63,20 @@ fn key_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     }
     let value = only(&entry.get("/changes")?)?.get("/value")?;
     if let Some(message) = value.get("/messages").and_then(|messages| only(&messages)) {
-        return Some(vec!["message".into(), account, message.text("/id")?]);
+        let mut values = vec!["message".into(), account, message.text("/id")?];
+        values.extend(is_placeholder(&message).then_some("placeholder".into()));
+        return Some(values);
     }
     let status = only(&value.get("/statuses")?)?;
     let details = ["/status", "/recipient_id", "/recipient_participant_id", "/timestamp"];
     let details = details.map(|pointer| status.text(pointer).unwrap_or_default());
     Some(["status".into(), account, status.text("/id")?].into_iter().chain(details).collect())
+}
+
+/// It stands for a message that is not available yet, whose content can follow under the same id.
+fn is_placeholder(message: &Json) -> bool {
+    message.text("/type").is_some_and(|kind| kind == "unsupported")
+        && message.text("/errors/0/code").is_none_or(|code| code == "131060")
 }
 
 fn only<'a>(list: &Json<'a>) -> Option<Json<'a>> {

@@ -3,8 +3,10 @@
 mod adyen;
 mod chat;
 mod commerce;
+pub(crate) mod conversation;
 mod developer;
 mod email;
+pub(crate) mod gateway;
 mod handshake;
 mod info;
 mod meta;
@@ -14,15 +16,17 @@ mod sorted_form;
 mod standard;
 mod twilio;
 
+pub use conversation::Answers;
 pub(crate) use handshake::Handshake;
 pub use info::{ProviderInfo, providers};
 
-use crate::event::EventRules;
+use crate::event::{EventRules, KeyRule};
 use crate::verify::Draft;
 use crate::verify::certificate::CertificateSource;
-use crate::verify::incoming::Reading;
+use crate::verify::incoming::{Incoming, Reading};
 use crate::verify::scheme::Scheme;
 use crate::{Error, Options, Reply};
+use conversation::Conversation;
 
 pub(crate) static PRESETS: [&Provider; 48] = [
     &standard::STANDARD_WEBHOOKS,
@@ -36,7 +40,7 @@ pub(crate) static PRESETS: [&Provider; 48] = [
     &standard::REPLICATE,
     &standard::BREX,
     &standard::GITLAB,
-    &commerce::TIMESTAMPED_HMAC,
+    &gateway::TIMESTAMPED_HMAC,
     &commerce::STRIPE,
     &developer::GITHUB,
     &commerce::SHOPIFY,
@@ -89,6 +93,11 @@ pub(crate) struct Provider<'a> {
     pub tolerance_seconds: u32,
     pub reading: Reading,
     pub events: EventRules<'a>,
+    /// Another rule for the key, for the requests in which the usual one would merge different events.
+    pub key_exception: Option<fn(&Incoming) -> Option<KeyRule>>,
+    pub conversation: Conversation<'a>,
+    /// The message for a refused request whose cause is plain from the request itself.
+    pub explain_refusal: Option<fn(&Incoming) -> Option<&'static str>>,
     pub handshake: Option<fn(&Handshake) -> Answer>,
     pub handshake_reads_url: bool,
     /// Headers that only this provider's functions read, joined by `|`.
@@ -121,6 +130,9 @@ impl Provider<'static> {
         tolerance_seconds: 300,
         reading: Reading::PLAIN,
         events: EventRules::NONE,
+        key_exception: None,
+        conversation: Conversation::USUAL,
+        explain_refusal: None,
         handshake: None,
         handshake_reads_url: false,
         reads: "",
@@ -136,6 +148,7 @@ impl Provider<'static> {
 /// What the declarations are written in.
 mod vocabulary {
     pub(super) use super::Evidence::{ThirdPartyVector, VendorSdk, VendorVector};
+    pub(super) use super::conversation::{Acknowledgement, Conversation};
     pub(super) use super::{Answer, Handshake, Provider};
     pub(super) use crate::document::{Document, Forms};
     pub(super) use crate::error::error;

@@ -85,6 +85,7 @@ pub(super) const INTERCOM: Provider = Provider {
         volatile: &["/delivery_attempts", "/delivery_status", "/delivered_at"],
         ..events("/id", "/topic", "/created_at", "/data/item/id")
     },
+    conversation: Conversation { probes: "HEAD", ..Conversation::USUAL },
     ..Provider::DEFAULT
 };
 

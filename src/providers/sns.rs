@@ -9,6 +9,8 @@ const NOTIFICATION_FIELDS: &[&str] = &["/Message", "/MessageId", "/Subject", "/T
 const CONFIRMATION_FIELDS: &[&str] =
     &["/Message", "/MessageId", "/SubscribeURL", "/Timestamp", "/Token", "/TopicArn", "/Type"];
 
+const RAW_DELIVERY: &str = "x-amz-sns-rawdelivery";
+
 const QUIRKS: Quirks = Quirks { fields: Some(signed_fields), fields_cover: Covers::DedupKey, ..Quirks::NONE };
 
 const VERSION_2: Scheme = Scheme {
@@ -49,6 +51,11 @@ pub(super) const AWS_SNS: Provider = Provider {
         )
     },
     handshake: Some(|handshake| Ok(answer_confirmation(handshake))),
+    explain_refusal: Some(|incoming| {
+        let is_raw = incoming.header(RAW_DELIVERY).is_some() || incoming.document().text("/TopicArn").is_none();
+        is_raw.then_some("The body has no SNS envelope, so nothing is signed. Turn raw message delivery off.")
+    }),
+    reads: RAW_DELIVERY,
     forwards: &["x-amz-sns-"],
     certificate: Some(&CertificateSource {
         place: "/SigningCertURL",
@@ -75,14 +82,19 @@ fn signed_fields(incoming: &Incoming) -> Result<Vec<u8>, Error> {
     let pointers = match body.text("/Type").as_deref() {
         Some("Notification") => NOTIFICATION_FIELDS,
         Some("SubscriptionConfirmation" | "UnsubscribeConfirmation") => CONFIRMATION_FIELDS,
-        _ => return Err(error!(MalformedBody, "The body's Type is not one of SNS's. Turn raw message delivery off.")),
+        _ => return Err(error!(MalformedBody, "The body's Type is not one of SNS's. Pass the body as it arrived.")),
     };
     if incoming.options.topic_arn.as_ref().is_some_and(|arn| !body.is("/TopicArn", arn)) {
         return Err(error!(SignatureMismatch, "The message is from another topic than `topicArn`. Check that option."));
     }
     let mut signed = Vec::new();
     for pointer in pointers {
-        let Some(value) = incoming.signed_value(pointer)? else { continue };
+        let value = match incoming.signed_value(pointer)? {
+            Some(value) => value,
+            None if *pointer == "/Subject" => continue,
+            // Were it optional, its name and value could be moved to the end of `Message` under the same signature.
+            None => return Err(error!(MalformedBody, "The body has no {pointer}, which SNS always sends.")),
+        };
         // A line end could move the boundary between two fields without changing what is signed.
         if *pointer != "/Message" && value.contains('\n') {
             return Err(error!(MalformedBody, "The body's {pointer} holds a line end, which SNS never sends."));
@@ -119,6 +131,13 @@ fn prepare(draft: &mut Draft) -> Result<(), Error> {
     draft.fill("/MessageId", draft.unsigned.id)?;
     if let Some(arn) = &draft.options.topic_arn {
         draft.fill("/TopicArn", arn)?;
+    }
+    // A verifier requires these, and a body that is written for a test may leave them out.
+    let is_notification = draft.read(|incoming| incoming.document().is("/Type", "Notification"));
+    for pointer in if is_notification { NOTIFICATION_FIELDS } else { CONFIRMATION_FIELDS } {
+        if *pointer != "/Subject" && draft.read(|incoming| matches!(incoming.signed_value(pointer), Ok(None))) {
+            draft.fill(pointer, "")?;
+        }
     }
     draft.fill("/SignatureVersion", "2")?;
     draft.fill("/SigningCertURL", "https://sns.us-east-1.amazonaws.com/SimpleNotificationService-test.pem")

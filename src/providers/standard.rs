@@ -100,6 +100,16 @@ pub(super) const SUPABASE: Provider = Provider {
         key: KeyRule::Content,
         ..events("/metadata/uuid", "/metadata/name|/type", "/metadata/time", "/user/id|/user_id")
     },
+    // Older servers give a password or MFA attempt no id or time, so all of one user's failures have the same bytes.
+    key_exception: Some(|incoming| {
+        let body = incoming.document();
+        let is_attempt = matches!(body.field("/valid"), crate::document::Field::Flag(_));
+        (is_attempt && body.text("/metadata/uuid").is_none()).then_some(KeyRule::ContentAnd(&[V1.id]))
+    }),
+    conversation: Conversation {
+        own_answer: Some("The access-token, verification and before-user-created hooks need your server's answer."),
+        ..Conversation::USUAL
+    },
     ..WEBHOOK_HEADERS
 };
 

@@ -43,6 +43,12 @@ pub(super) const TWILIO: Provider = Provider {
         "/time",
         "/MessageSid|/CallSid|/ConversationSid",
     ),
+    conversation: Conversation {
+        // An incoming message or call that is not answered with XML is error 12300.
+        acknowledgement: Some(Acknowledgement::of("text/xml", "<Response/>")),
+        own_answer: Some("Taking a call, or replying to a message, needs your server's TwiML."),
+        ..Conversation::USUAL
+    },
     prepare,
     evidence: &[VendorVector, VendorSdk],
     ..Provider::DEFAULT

@@ -10,11 +10,13 @@ use super::fields::Fields;
 use super::retry::{MAX_WAITS, Retry};
 use super::text::{MAX_LABEL_BYTES, clip, format_time, matches};
 use super::{DAY, EndpointId, Millis, Problem, invalid};
-use crate::{Options, Signer};
+use crate::providers::gateway::ID_SIGNER;
+use crate::{Options, Signer, Unsigned};
 
 const MAX_TIMEOUT_SECONDS: f64 = 60.0;
 const MAX_OVERLAP_SECONDS: f64 = 2_592_000.0;
 const MAX_PATTERNS: usize = 200;
+const MAX_EARLIER_SECRETS: usize = 3;
 
 /// All the endpoints together must fit in one row.
 const MAX_STORED_BYTES: usize = 16 * 1024;
@@ -32,6 +34,10 @@ pub struct Endpoint {
     secret: String,
     /// The secret before the last rotation, and when it stops signing.
     previous: Option<(String, Millis)>,
+    /// Still older ones whose overlap had not ended. A rotation whose answer was lost is made again, and the origin
+    /// then has neither of the two newest secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<(String, Millis)>,
     created_at: Millis,
     updated_at: Millis,
 }
@@ -77,6 +83,7 @@ impl Endpoint {
             headers: BTreeMap::new(),
             secret: occasion.new_secret.into(),
             previous: None,
+            earlier: Vec::new(),
             created_at: occasion.now,
             updated_at: occasion.now,
         };
@@ -103,7 +110,10 @@ impl Endpoint {
         }
         let until = occasion.now + overlap.map_or(DAY, |seconds| (seconds * 1000.0) as Millis);
         let previous = Some((self.secret.clone(), until));
-        Self { secret, previous, updated_at: occasion.now, ..self.clone() }.checked()
+        // Oldest first, since the oldest is the likeliest to be the one that the origin has.
+        let signing = self.earlier.iter().chain(&self.previous).filter(|(_, ends)| occasion.now < *ends);
+        let earlier = signing.take(MAX_EARLIER_SECRETS).map(|(old, ends)| (old.clone(), until.min(*ends))).collect();
+        Self { secret, previous, earlier, updated_at: occasion.now, ..self.clone() }.checked()
     }
 
     pub fn wants_source(&self, source: &str) -> bool {
@@ -128,8 +138,22 @@ impl Endpoint {
             Format::StandardWebhooks => "standard-webhooks",
             Format::TimestampedHmac => "timestamped-hmac",
         };
-        let previous = self.overlap(now).map(|(secret, _)| secret.as_str());
-        Signer::new(&Options::preset(preset)?, &Vec::from_iter([self.secret()].into_iter().chain(previous)))
+        Signer::new(&Options::preset(preset)?, &self.signing_secrets(now))
+    }
+
+    /// The headers that sign an event in the endpoint's format.
+    pub fn signature_headers(&self, event: &Unsigned) -> Result<Vec<(String, String)>, crate::Error> {
+        let mut headers = self.signer(event.now_ms)?.sign(event)?.headers;
+        if self.settings.format == Format::TimestampedHmac {
+            let id_signer = Signer::new(&Options::of(&ID_SIGNER), &self.signing_secrets(event.now_ms))?;
+            headers.extend(id_signer.sign(event)?.headers);
+        }
+        Ok(headers)
+    }
+
+    fn signing_secrets(&self, now: Millis) -> Vec<&str> {
+        let overlapping = self.previous.iter().chain(&self.earlier).filter(|(_, until)| now < *until);
+        [self.secret()].into_iter().chain(overlapping.map(|(secret, _)| secret.as_str())).collect()
     }
 
     /// As the API shows it, without secrets.
@@ -149,7 +173,7 @@ impl Endpoint {
 
     fn with_hidden(mut self, mut fields: Fields) -> Result<Self, Problem> {
         if let Some(secret) = fields.text("secret")?.filter(|secret| *secret != self.secret) {
-            (self.secret, self.previous) = (secret, None);
+            (self.secret, self.previous, self.earlier) = (secret, None, Vec::new());
         }
         if let Some(headers) = fields.take::<BTreeMap<String, String>>("headers", "an object of names and text")? {
             self.headers = headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?;

@@ -19,11 +19,17 @@ pub struct Signed {
 pub(crate) fn of_scheme(scheme: &Scheme, mut options: Options) -> Option<Signed> {
     options.webhook_id = Some(String::new());
     let plan = Plan::new(scheme, &options).ok()??;
-    Some(of_plan(&plan, &options, !scheme.timestamp.is_empty(), &|_| true))
+    Some(of_plan(&plan, &options, options.provider().events.key, !scheme.timestamp.is_empty(), &|_| true))
 }
 
 /// What `plan` covers in a request that has values at the locators for which `has_value` is true.
-pub(super) fn of_plan(plan: &Plan, options: &Options, timestamp: bool, has_value: &dyn Fn(&str) -> bool) -> Signed {
+pub(super) fn of_plan(
+    plan: &Plan,
+    options: &Options,
+    key: KeyRule,
+    timestamp: bool,
+    has_value: &dyn Fn(&str) -> bool,
+) -> Signed {
     let body = plan.covers() == Covers::Body;
     let is_signed = |locator: &str, signs_pointers: bool| {
         let first_header = alternatives(locator).find(|place| !is_pointer(place));
@@ -32,11 +38,12 @@ pub(super) fn of_plan(plan: &Plan, options: &Options, timestamp: bool, has_value
     };
     let rules = options.provider().events;
     let signs_key = plan.covers() != Covers::Nothing;
-    let id = match (&options.dedup, rules.key) {
+    let id = match (&options.dedup, key) {
         (Some(Dedup::Body), _) => body,
         (Some(Dedup::At(locator)), _) if has_value(locator) => is_signed(locator, body),
         (Some(Dedup::At(locator)), _) if rules.batch.is_some() && !is_signed(locator, body) => false,
         (_, KeyRule::Id) => is_signed(rules.id, signs_key),
+        (_, KeyRule::ContentAnd(headers)) => body && headers.iter().all(|header| is_signed(header, body)),
         _ => signs_key,
     };
     Signed { body, timestamp, id }

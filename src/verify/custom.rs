@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::custom_conversation::CustomConversation;
 use super::incoming::{alternatives, is_pointer};
 use super::options::find_preset;
 use super::scheme::{Algorithm, Credential, KeyFormat, Scheme};
@@ -22,6 +23,7 @@ pub(super) struct CustomProvider {
     occurred_at: Option<String>,
     subject: Option<String>,
     batch: Option<String>,
+    conversation: CustomConversation,
     header: String,
     prefix: String,
     content: String,
@@ -41,6 +43,7 @@ impl CustomProvider {
             occurred_at: located(&mut settings, "occurredAt")?,
             subject: located(&mut settings, "subject")?,
             batch: settings.text("batch")?,
+            conversation: CustomConversation::take(&mut settings)?,
             header: located(&mut settings, "header")?.unwrap_or_default(),
             prefix: String::new(),
             content: String::new(),
@@ -81,11 +84,13 @@ impl CustomProvider {
             kind: self.kind.as_deref().unwrap_or(base.events.kind),
             occurred_at: self.occurred_at.as_deref().unwrap_or(base.events.occurred_at),
             subject: self.subject.as_deref().unwrap_or(base.events.subject),
+            former_subject: base.events.former_subject.map(|former| self.subject.as_deref().unwrap_or(former)),
             batch: self.batch.as_deref().map_or(base.events.batch, Batch::At),
             ..base.events
         };
         let reading = super::incoming::Reading { query: self.content.contains("{url}"), ..base.reading };
-        Provider { name: &self.name, events, reading, forwards: base.forwards, ..Provider::DEFAULT }
+        let conversation = self.conversation.over(base.conversation);
+        Provider { name: &self.name, events, reading, conversation, forwards: base.forwards, ..Provider::DEFAULT }
     }
 
     fn read_signature(&mut self, settings: &mut Settings) -> Result<(), Error> {

@@ -3,7 +3,7 @@ use std::cell::OnceCell;
 
 use super::{Options, Request, public_url};
 use crate::Error;
-use crate::document::{Document, Field, Form, Forms};
+use crate::document::{Document, Field, Form, Forms, Multipart};
 use crate::error::error;
 
 /// A request being read: its headers, its URL as the sender saw it, and its body, parsed at most once.
@@ -38,6 +38,11 @@ impl<'a> Incoming<'a> {
         Incoming::new(Request { body, ..self.request }, self.options, Reading::PLAIN)
     }
 
+    /// The same request with its inflated content as the body.
+    pub fn inflated<'b>(&'b self, body: &'b dyn super::Body) -> Incoming<'b> {
+        Incoming::new(Request { body, ..self.request }, self.options, self.reading)
+    }
+
     pub fn bytes(&self) -> &'a [u8] {
         self.request.body.bytes()
     }
@@ -54,6 +59,15 @@ impl<'a> Incoming<'a> {
             }
             Document::parse(self.bytes(), self.header("content-type").unwrap_or_default(), self.reading.forms)
         })
+    }
+
+    /// The body's framing, where it is read as a multipart form.
+    pub fn multipart(&self) -> Option<Multipart<'a>> {
+        if self.reading.forms != Forms::AlsoMultipart {
+            return None;
+        }
+        self.document().as_form()?;
+        Multipart::new(self.bytes(), self.header("content-type")?)
     }
 
     pub fn method(&self) -> &'a str {

@@ -5,7 +5,7 @@ use super::settings::{Settings, spelling};
 use crate::Error;
 use crate::error::error;
 use crate::limits::DEFAULT_MAX_BODY_BYTES;
-use crate::providers::{PRESETS, Provider};
+use crate::providers::{Answers, PRESETS, Provider};
 
 /// Everything about a verifier or signer but its secrets. No `Debug`, since it holds Meta's token.
 #[derive(Clone)]
@@ -71,6 +71,10 @@ impl Options {
     /// A preset with every option at its default.
     pub fn preset(name: &str) -> Result<Self, Error> {
         find_preset(name).map(Self::of)
+    }
+
+    pub fn answers(&self) -> Answers {
+        self.provider().conversation.answers()
     }
 
     pub(crate) fn of(preset: &'static Provider<'static>) -> Self {

@@ -16,7 +16,7 @@ use crate::error::error;
 use crate::limits::MAX_SECRETS;
 
 /// Made on first use, since the fast table would add 16 KiB to the wasm.
-static CRC32: LazyLock<Box<Crc<u32, Table<16>>>> =
+pub(super) static CRC32: LazyLock<Box<Crc<u32, Table<16>>>> =
     LazyLock::new(|| Box::new(Crc::<u32, Table<16>>::new(std::hint::black_box(&CRC_32_ISO_HDLC))));
 
 pub(super) struct Plan {

@@ -1,8 +1,11 @@
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::check::Match;
 use super::incoming::Incoming;
-use super::plan::Plan;
+use super::plan::{Plan, TimePlace, first_value};
+use super::scheme::Algorithm;
+use super::template::Part;
 use super::{Signed, Verifier, coverage};
 use crate::document::Form;
 use crate::event::{self, Event};
@@ -10,7 +13,11 @@ use crate::event::{self, Event};
 /// A genuine request, or a handshake that carries nothing. Only `Verifier::verify` makes one.
 pub struct Verified<'a> {
     verifier: &'a Verifier,
+    /// The request as it arrived.
     incoming: Incoming<'a>,
+    /// What a gzipped body inflates to. Events are then read from this.
+    inflated: Option<Vec<u8>>,
+    inflated_form: OnceCell<Option<Form<'static>>>,
     proof: Proof,
     reply: OnceCell<Option<Reply>>,
 }
@@ -33,6 +40,7 @@ pub(crate) struct Proof(pub u32);
 
 impl Proof {
     pub const UNSIGNED: Self = Self(0);
+    const INFLATED: u32 = 2;
 
     pub(super) fn new(plan: usize, matched: Match) -> Self {
         Self(u32::from_le_bytes([1, u8::from(matched.timed), matched.key as u8, plan as u8]))
@@ -43,14 +51,23 @@ impl Proof {
         (plan.into(), key.into())
     }
 
+    pub(super) fn inflated(self) -> Self {
+        Self(self.0 | Self::INFLATED)
+    }
+
+    #[cfg(feature = "js")]
+    pub(super) fn is_inflated(self) -> bool {
+        self.0 & Self::INFLATED != 0
+    }
+
     fn is_timed(self) -> bool {
         self.0.to_le_bytes()[1] == 1
     }
 }
 
 impl<'a> Verified<'a> {
-    pub(super) fn new(verifier: &'a Verifier, incoming: Incoming<'a>, proof: Proof) -> Self {
-        Self { verifier, incoming, proof, reply: OnceCell::new() }
+    pub(super) fn new(verifier: &'a Verifier, incoming: Incoming<'a>, inflated: Option<Vec<u8>>, proof: Proof) -> Self {
+        Self { verifier, incoming, inflated, inflated_form: OnceCell::new(), proof, reply: OnceCell::new() }
     }
 
     /// The exact bytes; none for a handshake that is not signed.
@@ -58,16 +75,40 @@ impl<'a> Verified<'a> {
         if self.plan().is_some() { self.incoming.bytes() } else { &[] }
     }
 
+    /// What the body inflates to, if it is gzipped.
+    pub fn inflated(&self) -> Option<&[u8]> {
+        self.inflated.as_deref()
+    }
+
+    /// The `Content-Encoding` to pass on with the body.
+    ///
+    /// That header is never signed, so it is believed only where decoding cannot bring out something unsigned.
+    pub fn content_encoding(&self) -> Option<&'a str> {
+        let encoding = self.incoming.header("content-encoding")?;
+        let is_believed =
+            self.inflated.is_some() || !self.plan()?.signs_fields() && str::from_utf8(self.body()).is_err();
+        is_believed.then_some(encoding)
+    }
+
     /// One event, one per item of a batch, or none for a handshake.
     pub fn events(&self) -> Vec<Event<'a>> {
-        if self.handshake().is_some() { Vec::new() } else { event::events(&self.incoming) }
+        if self.handshake().is_some() {
+            return Vec::new();
+        }
+        let Some(inflated) = &self.inflated else { return event::events(&self.incoming) };
+        let detach = |event: Event| {
+            let body = if event.batch_item { Cow::Owned(event.body.into_owned()) } else { Cow::Borrowed(self.body()) };
+            let Event { id, dedup_key, kind, occurred_at_ms, subject, batch_item, email, .. } = event;
+            Event { id, dedup_key, kind, occurred_at_ms, subject, body, batch_item, email }
+        };
+        event::events(&self.incoming.inflated(inflated)).into_iter().map(detach).collect()
     }
 
     /// The same for every retry of this delivery. Its format never changes.
     pub fn dedup_key(&self) -> String {
         match self.handshake() {
             Some(_) => event::key::of_handshake(self.verifier.provider_name(), self.body()),
-            None => event::delivery_key(&self.incoming),
+            None => self.read(event::delivery_key),
         }
     }
 
@@ -77,9 +118,12 @@ impl<'a> Verified<'a> {
 
     pub fn signed(&self) -> Signed {
         let Some(plan) = self.plan() else { return Signed::default() };
-        let has_value = |locator: &str| self.incoming.locate(locator).is_some();
-        let signed = coverage::of_plan(plan, &self.verifier.options, self.proof.is_timed(), &has_value);
-        Signed { id: signed.id && (signed.body || !event::has_partly_unsigned_key(&self.incoming)), ..signed }
+        self.read(|content| {
+            let has_value = |locator: &str| content.locate(locator).is_some();
+            let (options, key) = (&self.verifier.options, event::key::rule(content));
+            let signed = coverage::of_plan(plan, options, key, self.proof.is_timed(), &has_value);
+            Signed { id: signed.id && (signed.body || !event::has_partly_unsigned_key(content)), ..signed }
+        })
     }
 
     /// `None` when no secret was used: a fetched certificate, or a handshake that is not signed.
@@ -87,16 +131,55 @@ impl<'a> Verified<'a> {
         self.plan()?.keys.get(self.proof.plan_and_key().1).map(|(index, _)| *index)
     }
 
-    /// A signed token that covers no event. Accept it only ever with one dedup key.
+    /// A signed token that covers no event. Accept it only ever with one `content_hash`.
     pub fn nonce(&self) -> Option<String> {
-        let locator = self.verifier.options.provider().nonce;
-        self.plan().and_then(|_| self.incoming.locate(locator)).map(Into::into)
+        self.plan()?;
+        self.read(|content| content.locate(self.verifier.options.provider().nonce).map(Into::into))
+    }
+
+    /// A hash of the whole body, but for a multipart boundary: the same for each retry that has the same `nonce`.
+    pub fn content_hash(&self) -> String {
+        self.read(event::content::hash)
+    }
+
+    /// The key to which the first release bound `nonce`.
+    pub fn former_dedup_key(&self) -> String {
+        event::key::former(&self.incoming)
+    }
+
+    /// Each event's subject as the first release read it, or nothing where that is its subject still.
+    pub fn former_subjects(&self) -> Vec<Option<String>> {
+        let rules = self.verifier.options.provider().events;
+        // It did not inflate a body, and so found nothing in one.
+        let locator = rules.former_subject.or(self.inflated.as_ref().map(|_| rules.subject));
+        locator.map_or(Vec::new(), |locator| event::locate_in_each(&self.incoming, locator))
+    }
+
+    /// The signed time, where it stands in a header or field of its own.
+    pub fn signed_at_ms(&self) -> Option<i64> {
+        let plan = self.plan()?;
+        let TimePlace::At(places) = &plan.time else { return None };
+        self.read(|content| plan.time_unit.lead_ms(&first_value(content, places).ok()??, 0))
     }
 
     /// The fields of a form body, in their order.
     pub fn form(&self) -> Option<impl Iterator<Item = (&str, &str)>> {
-        let Form { fields } = self.plan().and_then(|_| self.incoming.document().as_form())?;
+        self.plan()?;
+        let inflated_form = || self.read(|content| content.document().as_form().cloned().map(Form::into_owned));
+        let Form { fields } = match self.inflated {
+            Some(_) => self.inflated_form.get_or_init(inflated_form).as_ref()?,
+            None => self.incoming.document().as_form()?,
+        };
         Some(fields.iter().map(|(name, value)| (name.as_ref(), value.as_ref())))
+    }
+
+    /// Looks at the request with its body inflated.
+    pub(super) fn read<T>(&self, look: impl FnOnce(&Incoming) -> T) -> T {
+        let inflated = self.inflated.as_ref().map(|body| self.incoming.inflated(body));
+        match &inflated {
+            Some(inflated) => look(inflated),
+            None => look(&self.incoming),
+        }
     }
 
     #[cfg(feature = "js")]
@@ -110,6 +193,14 @@ impl<'a> Verified<'a> {
 
     fn handshake(&self) -> Option<&Reply> {
         let proof = self.plan().map(|_| self.proof);
-        self.reply.get_or_init(|| self.verifier.handshake(&self.incoming, proof).ok()?).as_ref()
+        self.reply.get_or_init(|| self.read(|content| self.verifier.handshake(content, proof)).ok()?).as_ref()
+    }
+}
+
+impl Plan {
+    /// Whether the signature is checked against fields that are read out of the body, and not against its bytes.
+    pub(super) fn signs_fields(&self) -> bool {
+        let reads_bytes = self.parts.contains(&Part::Body) || self.parts.contains(&Part::Crc32);
+        !reads_bytes && !matches!(self.algorithm, Algorithm::Credential(_))
     }
 }

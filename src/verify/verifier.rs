@@ -5,11 +5,12 @@ use super::plan::{self, Plan};
 use super::scheme::{Algorithm, Credential, KeyFormat};
 use super::timestamp::Window;
 use super::verified::{Proof, Verified};
-use super::{Dedup, Options, Request};
+use super::{Dedup, Options, Request, gzip};
 use crate::error::error;
 use crate::event::batch;
-use crate::limits::{MAX_HEADER_BYTES, MAX_URL_BYTES};
+use crate::limits::{MAX_HEADER_BYTES, MAX_UNVERIFIED_INFLATED_BYTES, MAX_URL_BYTES};
 use crate::providers::Handshake;
+use crate::providers::conversation::Shown;
 use crate::{Code, Error};
 
 /// Verifies one sender's requests. Making one derives its keys, so keep it for reuse.
@@ -47,14 +48,26 @@ impl Verifier {
     pub fn verify<'a>(&'a self, request: &Request<'a>) -> Result<Verified<'a>, Error> {
         self.check_sizes(request)?;
         let incoming = self.read(request);
-        let proof = match self.authenticate(&incoming, self.window) {
-            Ok(proof) => proof,
-            Err(refusal) => self.handshake(&incoming, None)?.map(|_| Proof::UNSIGNED).ok_or(refusal)?,
+        let (proof, inflated) = match self.authenticate_either_form(&incoming) {
+            Ok(genuine) => genuine,
+            Err(_) if self.handshake(&incoming, None)?.is_some() => (Proof::UNSIGNED, None),
+            Err(refusal) => return Err(self.explain(refusal, &incoming)),
         };
+        let verified = Verified::new(self, incoming, inflated, proof);
         if self.batches && proof != Proof::UNSIGNED {
-            batch::check_size(self.options.provider().events.batch, &incoming)?;
+            verified.read(|content| batch::check_size(self.options.provider().events.batch, content))?;
         }
-        Ok(Verified::new(self, incoming, proof))
+        Ok(verified)
+    }
+
+    /// The size that the body takes once it is inflated; `None` if it is not gzipped.
+    pub fn inflated_size(&self, request: &Request) -> Option<usize> {
+        gzip::inflated_size(&self.read(request))
+    }
+
+    /// What `Verified::content_hash` gives, for a body that was verified earlier and stored.
+    pub fn content_hash(&self, request: &Request) -> String {
+        crate::event::content::hash(&self.read(request))
     }
 
     /// The certificate to fetch and pass as `Request::certificate`, if this verifier needs one.
@@ -66,7 +79,8 @@ impl Verifier {
         };
         self.check_sizes(request)?;
         let incoming = self.read(request);
-        let plan = self.plans.iter().find(|plan| plan.applies(&incoming)).ok_or_else(no_scheme)?;
+        let plan = self.plans.iter().find(|plan| plan.applies(&incoming));
+        let plan = plan.ok_or_else(|| self.explain(no_scheme(), &incoming))?;
         plan.claim(&incoming, self.window, &mut Claim::default())?;
         plan.content(&incoming, "", "")?;
         source.url(&incoming).map(Some)
@@ -85,7 +99,7 @@ impl Verifier {
         &self.header_names
     }
 
-    /// Whether `Request::url` and `Request::method` are ever read.
+    /// Whether `Request::url` is ever read.
     pub fn needs_url(&self) -> bool {
         self.plans.iter().any(Plan::signs_url) || self.options.provider().handshake_reads_url
     }
@@ -123,11 +137,51 @@ impl Verifier {
     /// Reads again a request that `verify` accepted with `proof`, for a host that cannot hold a `Verified`.
     #[cfg(feature = "js")]
     pub(crate) fn resume<'a>(&'a self, request: &Request<'a>, proof: Proof) -> Verified<'a> {
-        Verified::new(self, self.read(request), proof)
+        let incoming = self.read(request);
+        let size = if proof.is_inflated() { gzip::inflated_size(&incoming) } else { None };
+        let inflated = size.and_then(|size| gzip::inflate(incoming.bytes(), size));
+        Verified::new(self, incoming, inflated, proof)
     }
 
     pub(super) fn read<'a>(&'a self, request: &Request<'a>) -> Incoming<'a> {
         Incoming::new(*request, &self.options, self.reading)
+    }
+
+    /// Senders sign a gzipped body either as they send it or before they compress it. Also gives what it inflates to.
+    fn authenticate_either_form(&self, incoming: &Incoming) -> Result<(Proof, Option<Vec<u8>>), Error> {
+        let as_sent = self.authenticate(incoming, self.window);
+        let size = match (gzip::inflated_size(incoming), &as_sent) {
+            // Where only fields are signed, gzip could carry the signed ones in its header and inflate to others.
+            (Some(size), Ok(proof)) if !self.plans[proof.plan_and_key().0].signs_fields() => size,
+            (Some(size), Err(_)) if size <= MAX_UNVERIFIED_INFLATED_BYTES => size,
+            _ => return Ok((as_sent?, None)),
+        };
+        self.check_body_size(size)?;
+        let Some(inflated) = gzip::inflate(incoming.bytes(), size) else { return Ok((as_sent?, None)) };
+        let proof = as_sent.or_else(|_| self.authenticate(&incoming.inflated(&inflated), self.window))?;
+        Ok((proof.inflated(), Some(inflated)))
+    }
+
+    /// The refusal, with its cause named where the request shows one.
+    fn explain(&self, refusal: Error, incoming: &Incoming) -> Error {
+        let cause = match gzip::inflated_size(incoming) {
+            _ if refusal.code() != Code::SignatureMismatch || !gzip::is_declared(incoming) => {
+                self.options.provider().explain_refusal.and_then(|explain| explain(incoming))
+            }
+            None => Some(
+                "No signature matches, and the body is not the gzip that its header declares. If something such as \
+                 express.raw() inflates it first, pass the bytes as they arrived.",
+            ),
+            Some(size) if size > MAX_UNVERIFIED_INFLATED_BYTES => Some(
+                "No signature matches the gzipped bytes, and they inflate to over 1 MiB, which is too much to try. If \
+                 the sender signs before it compresses, turn its compression off.",
+            ),
+            Some(_) => None,
+        };
+        match cause {
+            Some(cause) if refusal.status() < 500 => Error::new(refusal.code(), cause),
+            _ => refusal,
+        }
     }
 
     pub(super) fn authenticate(&self, incoming: &Incoming, window: Window) -> Result<Proof, Error> {
@@ -157,20 +211,36 @@ impl Verifier {
 
     /// `proof` is `None` for a request that did not verify.
     pub(super) fn handshake(&self, incoming: &Incoming, proof: Option<Proof>) -> Result<Option<super::Reply>, Error> {
-        let Some(answer) = self.options.provider().handshake else { return Ok(None) };
-        let key_at = |(plan, key): (usize, usize)| self.plans.get(plan)?.keys.get(key).map(|(_, key)| key);
-        let key = proof.map(Proof::plan_and_key).and_then(key_at);
-        answer(&Handshake { incoming, verified: proof.is_some(), key, first_key: key_at((0, 0)) })
+        let provider = self.options.provider();
+        if let Some(answer) = provider.handshake {
+            let key_at = |(plan, key): (usize, usize)| self.plans.get(plan)?.keys.get(key).map(|(_, key)| key);
+            let key = proof.map(Proof::plan_and_key).and_then(key_at);
+            let reply = answer(&Handshake { incoming, verified: proof.is_some(), key, first_key: key_at((0, 0)) })?;
+            if reply.is_some() {
+                return Ok(reply);
+            }
+        }
+        let shown = match proof.and_then(|proof| self.plans.get(proof.plan_and_key().0)) {
+            None => Shown::Nothing,
+            Some(plan) if matches!(plan.algorithm, Algorithm::Credential(_)) => Shown::Password,
+            Some(_) => Shown::Signature,
+        };
+        Ok(provider.conversation.answer_probe(incoming.method(), incoming.request.body.size() > 0, shown))
     }
 
-    pub(super) fn check_sizes(&self, request: &Request) -> Result<(), Error> {
+    fn check_body_size(&self, size: usize) -> Result<(), Error> {
         let limit = self.options.max_body_bytes;
-        if request.body.size() > limit {
+        if size > limit {
             return Err(error!(
                 BodyTooLarge,
                 "The body is over {limit} bytes. Raise `maxBodyBytes` if that is expected."
             ));
         }
+        Ok(())
+    }
+
+    pub(super) fn check_sizes(&self, request: &Request) -> Result<(), Error> {
+        self.check_body_size(request.body.size())?;
         if request.url.is_some_and(|url| url.len() > MAX_URL_BYTES) {
             return Err(error!(MalformedHeader, "The URL is over {MAX_URL_BYTES} bytes. Use a shorter one."));
         }
@@ -191,7 +261,8 @@ fn header_names(options: &Options, plans: &[Plan]) -> Vec<String> {
     let provider = options.provider();
     let chosen = if let Some(Dedup::At(locator)) = &options.dedup { locator.as_str() } else { "" };
     let certificate = provider.certificate.map_or("", |source| source.place);
-    let locators = provider.events.locators().chain([chosen, certificate, provider.reads, "content-type"]);
+    let locators =
+        provider.events.locators().chain([chosen, certificate, provider.reads, "content-type|content-encoding"]);
     let mut names: Vec<String> = Vec::new();
     for name in plans.iter().flat_map(Plan::header_names).chain(locators.flat_map(alternatives)) {
         if !is_pointer(name) && !names.iter().any(|known| known == name) {

@@ -1,0 +1,25 @@
+import { core } from "./core.ts";
+import { unwrap } from "./error.ts";
+import { optionsJson } from "./inputs.ts";
+import type { Answers, Provider, Reply } from "./types.ts";
+
+/** A reply as the core writes it. */
+export type ReplyRecord = Omit<Reply, "headers"> & { headers: [string, string][] };
+
+/**
+ * How a sender must be answered. The handlers follow this; it is for a server that calls a verifier itself.
+ *
+ * ```ts
+ * const { acknowledgement, retryStatus = 503 } = answersFor("brevo");
+ * ```
+ */
+export function answersFor(provider: Provider): Answers {
+  const { acknowledgement, retryStatus, ownAnswer } = unwrap<
+    Omit<Answers, "acknowledgement"> & { acknowledgement?: ReplyRecord }
+  >(core().call.answers(optionsJson({ provider } as object)));
+  return { acknowledgement: acknowledgement && toReply(acknowledgement), retryStatus, ownAnswer };
+}
+
+export function toReply(record: ReplyRecord): Reply {
+  return { ...record, headers: Object.fromEntries(record.headers) };
+}

@@ -1,0 +1,93 @@
+//! What a sender expects of its receiver. The handlers and the gateway both answer by this.
+
+use crate::Reply;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Conversation<'a> {
+    /// The answer to an accepted request, where the usual JSON will not do.
+    pub acknowledgement: Option<Acknowledgement<'a>>,
+    /// The status that makes it try again, where a 5xx does not.
+    pub retry_status: Option<u16>,
+    /// The methods with which it checks a URL, unsigned and without a body, joined by `|`.
+    pub probes: &'a str,
+    /// A sentence on which of its requests need the server's own answer.
+    pub own_answer: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Acknowledgement<'a> {
+    pub status: u16,
+    /// Empty for none.
+    pub content_type: &'a str,
+    pub body: &'a str,
+}
+
+/// How to answer a sender, whether or not its secret is at hand.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answers {
+    /// `None` where any 2xx will do.
+    pub acknowledgement: Option<Reply>,
+    /// `None` where a 5xx makes the sender try again.
+    pub retry_status: Option<u16>,
+    /// Which of the sender's requests need the server's own answer, as a sentence.
+    pub own_answer: Option<String>,
+}
+
+/// Methods that only look at a URL. Browsers and crawlers send them as well as senders.
+pub(crate) const LOOKING_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
+
+impl Conversation<'_> {
+    pub const USUAL: Self = Self { acknowledgement: None, retry_status: None, probes: "", own_answer: None };
+
+    pub fn answers(self) -> Answers {
+        Answers {
+            acknowledgement: self.acknowledgement.map(Acknowledgement::reply),
+            retry_status: self.retry_status,
+            own_answer: self.own_answer.map(String::from),
+        }
+    }
+
+    /// The answer to a request that only looks at the URL, and so holds no event.
+    pub fn answer_probe(self, method: &str, has_body: bool, shown: Shown) -> Option<Reply> {
+        let method = LOOKING_METHODS.into_iter().find(|looking| looking.eq_ignore_ascii_case(method))?;
+        // Twilio, HubSpot and Zendesk can send an event as a signed GET.
+        if method == "GET" && shown == Shown::Signature {
+            return None;
+        }
+        if !has_body && self.probes.split('|').any(|probe| probe == method) {
+            return Some(Reply::empty(200));
+        }
+        // A browser repeats a password that it was once given, so a password does not make a request an event.
+        if shown == Shown::Nothing { None } else { Some(Reply::empty(405).with_header("allow", "POST")) }
+    }
+}
+
+/// What a request showed to prove that it is the sender's.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shown {
+    Nothing,
+    Password,
+    Signature,
+}
+
+impl<'a> Acknowledgement<'a> {
+    pub const EMPTY: Self = Self::of("", "");
+
+    pub const fn of(content_type: &'a str, body: &'a str) -> Self {
+        Self { status: 200, content_type, body }
+    }
+
+    fn reply(self) -> Reply {
+        let reply = Reply { body: self.body.into(), ..Reply::empty(self.status) };
+        if self.content_type.is_empty() { reply } else { reply.with_header("content-type", self.content_type) }
+    }
+}
+
+impl Answers {
+    /// `status` as this sender must hear it: one that asks for a retry becomes the sender's own.
+    pub fn status_for(&self, status: u16) -> u16 {
+        let asks_for_retry = status >= 500 || status == 408;
+        if asks_for_retry { self.retry_status.unwrap_or(status) } else { status }
+    }
+}
