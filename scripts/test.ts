@@ -1,10 +1,11 @@
 // `npm test [-- stage...]`: every check, or only the stages named. All stages run, and the failures are listed last.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, openSync, readFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "./build.ts";
 import { fail, output, root, step, succeeds } from "./shell.js";
+import { testEnvironment } from "./test-environment.js";
 import { cargoTool, ensurePackages } from "./toolchain.js";
 
 const WASM = ["--target", "wasm32-unknown-unknown"];
@@ -57,7 +58,10 @@ function testArea(area: string): boolean[] {
   if (existsSync(join(folder, "package-lock.json"))) ensurePackages(folder);
   const args = ["--test", "--test-reporter=spec", "--test-timeout=600000", ...testFiles(area)];
   const paths = ON_BOTH_HASH_PATHS.includes(area) ? ["host", "wasm"] : ["host"];
-  return paths.map((path) => succeeds("node", args, { env: { HOOKSIEVE_TEST_HASH: path } }));
+  return paths.map((path) => {
+    const env = { ...testEnvironment(), HOOKSIEVE_TEST_HASH: path };
+    return spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status === 0;
+  });
 }
 
 const named = process.argv.slice(2);

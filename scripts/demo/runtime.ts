@@ -13,6 +13,7 @@ export interface RuntimeOptions {
 /** Runs wrangler.toml under `wrangler dev`, on loopback. Its output is shown only if it fails. */
 export async function startRuntime(options: RuntimeOptions): Promise<{ url: string; stop: () => Promise<void> }> {
   const flags = [
+    "--config=wrangler.toml",
     "--ip=127.0.0.1",
     "--inspector-port=0",
     `--env-file=${options.secretsFile}`,
@@ -22,7 +23,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<{ url: stri
   const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
   const child = spawn(process.execPath, [wrangler, "dev", ...flags], {
     cwd: root,
-    env: { ...process.env, NO_COLOR: "1" },
+    // Its address is read from its output, which the user's own settings could colour or silence.
+    env: { ...process.env, NO_COLOR: "1", FORCE_COLOR: "0", WRANGLER_LOG: "log" },
   });
   const closed = once(child, "close");
   const kill = (): void => void child.kill();

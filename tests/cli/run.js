@@ -5,16 +5,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { testEnvironment } from "../../scripts/test-environment.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
-// A developer's own settings must not lead a test to their gateway.
-const UNSET = { WEBHOOK_SECRET: "", HOOKSIEVE_URL: "", HOOKSIEVE_TOKEN: "", ADMIN_TOKEN: "" };
+// A developer's own variables, or the checkout's .dev.vars, must not lead a test to their gateway.
+function launch(args, cwd, env) {
+  const folder = cwd ?? mkdtempSync(join(tmpdir(), "hooksieve-cli-"));
+  const child = spawn(process.execPath, [CLI, ...args], { cwd: folder, env: { ...testEnvironment(), ...env } });
+  return cwd ? child : child.on("close", () => rmSync(folder, { recursive: true }));
+}
 
-const launch = (args, cwd, env) =>
-  spawn(process.execPath, [CLI, ...args], { cwd, env: { ...process.env, ...UNSET, ...env } });
-
-/** Runs the built CLI. `json` is its output parsed, for runs with --json. */
+/** Runs the built CLI, by default in an empty folder. `json` is its output parsed, for runs with --json. */
 export async function hooksieve(args, { env, input = "", cwd } = {}) {
   const child = launch(args, cwd, env);
   child.stdin.on("error", () => {}).end(input);

@@ -7,6 +7,7 @@ import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
+import { testEnvironment } from "../../scripts/test-environment.js";
 import { folderWith } from "../cli/run.js";
 import { startOrigin, until } from "../gateway/harness.js";
 import { tarball } from "../packaging/project.js";
@@ -22,14 +23,7 @@ test("with no Rust: init, wrangler dev, send, and the event is forwarded; it is 
   mkdirSync(bin);
   for (const name of ["node", "npm", "npx", "sh"]) symlinkSync(onPath(name), join(bin, name));
   const quiet = { NO_COLOR: "1", npm_config_audit: "false", npm_config_prefer_offline: "true" };
-  const env = {
-    ...process.env,
-    ...quiet,
-    PATH: bin,
-    NODE_TEST_CONTEXT: undefined,
-    HOOKSIEVE_TOKEN: "",
-    ADMIN_TOKEN: "",
-  };
+  const env = { ...testEnvironment(), ...quiet, PATH: bin, WRANGLER_REGISTRY_PATH: join(home, "registry") };
   const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
   await assert.rejects(run(home, "cargo", "--version"), { code: "ENOENT" });
 
@@ -72,8 +66,8 @@ test("with no Rust: init, wrangler dev, send, and the event is forwarded; it is 
     assert.match(dashboard.headers.get("content-security-policy"), /default-src 'none'/);
     const [, script] = (await dashboard.text()).match(/src="(.+?)"/);
     assert.match(await (await fetch(url + script)).text(), /Admin token/);
-    // wrangler gives this one for any Worker that has a cron.
-    assert.doesNotMatch(log, /ERROR|WARNING(?!.*Scheduled Workers are not automatically triggered)/);
+    // wrangler gives these for any Worker that has a cron, and on any machine that has a proxy.
+    assert.doesNotMatch(log, /ERROR|WARNING(?!.*(Scheduled Workers are not automatically|Proxy environment))/);
   } finally {
     origin.stop();
     wrangler.kill();

@@ -4,12 +4,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startDemo } from "../../scripts/demo/index.ts";
+import { testEnvironment } from "../../scripts/test-environment.js";
 
-test("the demo runs wrangler.toml as it is, twice over, and keeps a secret that was there", async (t) => {
+test("the demo runs wrangler.toml as it is, twice over, under a user's settings, and keeps a secret that was there", async (t) => {
   const folder = mkdtempSync(join(tmpdir(), "hooksieve-"));
   t.after(() => rmSync(folder, { recursive: true, force: true }));
   const secretsFile = join(folder, ".dev.vars");
   writeFileSync(secretsFile, 'ADMIN_TOKEN="mine"');
+  const user = { FORCE_COLOR: "1", WRANGLER_LOG: "error", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
+  process.env = { ...testEnvironment(), ...user };
 
   for (const bounces of [1, 2]) {
     const lines = [];
