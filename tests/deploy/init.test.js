@@ -22,6 +22,29 @@ describe("init", { concurrency: 2 }, () => {
     assert.equal(statSync(join(cwd, ".dev.vars")).mode & 0o077, 0);
   });
 
+  test("both configurations undo the Wrangler defaults that would break a deployment", async (t) => {
+    const cwd = folderWith(t);
+    await hooksieve(["init"], { cwd });
+    for (const folder of [cwd, root]) {
+      assert.partialDeepStrictEqual(configIn(folder), {
+        compatibility_flags: ["global_fetch_strictly_public"],
+        workers_dev: true,
+        observability: { enabled: true, logs: { invocation_logs: false } },
+      });
+      assert.deepEqual(Object.keys(configIn(folder).vars), ["SOURCES"]);
+      const uncommented = folderWith(t, {
+        "wrangler.toml": read(folder, "wrangler.toml").replace(/^# (?=\w+ = )/gm, ""),
+      });
+      const { SOURCES: _, ...settings } = configIn(uncommented).vars;
+      assert.deepEqual(settings, {
+        RETENTION_DAYS: 35,
+        STORAGE_LIMIT_MB: 900,
+        LOCATION_HINT: "weur",
+        JURISDICTION: "eu",
+      });
+    }
+  });
+
   const arn = "arn:aws:sns:us-east-1:123456789012:mail";
   for (const flags of [
     ["-p", "Stripe", "--source", "my-shop"],

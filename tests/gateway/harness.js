@@ -12,10 +12,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Webhook } from "standardwebhooks";
 import workerd from "workerd";
+import { testEnvironment } from "../../scripts/test-environment.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const toml = readFileSync(join(root, "wrangler.toml"), "utf8");
 const compatibilityDate = toml.match(/compatibility_date = "(.+)"/)[1];
+const compatibilityFlags = toml.match(/compatibility_flags = (.+)/)[1];
 const objects = [...toml.matchAll(/name = "(\w+)"\nclass_name = "(\w+)"/g)].map(([, name, type]) => ({ name, type }));
 
 /** The value of the Worker secret `SECRET`, which `SOURCE` names. */
@@ -247,6 +249,7 @@ function spawnWorkerd(folder, vars, { main, services = {}, internet, inspect }) 
   const worker = `(name = "gateway", worker = (
     modules = [${modules}, (name = "index_bg.wasm", wasm = embed "index_bg.wasm")],
     compatibilityDate = "${compatibilityDate}",
+    compatibilityFlags = ${compatibilityFlags},
     bindings = [${bindings}],
     durableObjectNamespaces = [${objects.map(({ type }) => `(className = "${type}", uniqueKey = "${type}", enableSql = true)`)}],
     durableObjectStorage = (localDisk = "data")))`;
@@ -277,9 +280,11 @@ function spawnWrangler(folder, vars) {
   const config = toml
     .replace(/^main = .*/m, 'main = "index.js"')
     .replace(/^directory = "(.*)"/m, (_, path) => `directory = ${JSON.stringify(join(root, path))}`)
-    .replace(/^\[vars\.[^]*?\n\n/m, () => `[vars]\n${variables.join("\n")}\n\n`);
-  writeFileSync(join(folder, "wrangler.toml"), config);
+    .replace(/^\[vars\b.*\n(.+\n)*/gm, "");
+  writeFileSync(join(folder, "wrangler.toml"), `${config}\n[vars]\n${variables.join("\n")}\n`);
   const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
   const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
-  return spawn(process.execPath, [wrangler, "dev", ...flags], { cwd: folder, env: { ...process.env, NO_COLOR: "1" } });
+  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
+  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
+  return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
 }

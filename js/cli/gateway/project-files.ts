@@ -16,6 +16,10 @@ export function wranglerToml({ name, packagePath, source, settings }: Project): 
   return `# A hooksieve gateway. The guide is ${packagePath}/docs/deployment.md.
 name = "${name}"
 compatibility_date = "2026-04-01"
+# Without this flag, deliveries do not reach another Worker of the same account.
+compatibility_flags = ["global_fetch_strictly_public"]
+# Keeps the workers.dev address when you add a domain. Set it to false once no sender uses that address.
+workers_dev = true
 
 # The Worker and the dashboard come from the npm package. To upgrade, update it and deploy.
 main = "${packagePath}/dist/gateway/index.js"
@@ -24,10 +28,24 @@ main = "${packagePath}/dist/gateway/index.js"
 directory = "${packagePath}/dist/dashboard"
 run_worker_first = ["/in/*", "/api/*", "/health"]
 
+# Keep settings here. A deploy deletes any that were set in Cloudflare's dashboard, and the defaults then apply:
+# events older than 35 days are deleted.
+[vars]
+# RETENTION_DAYS = 35
+# STORAGE_LIMIT_MB = 900 # for each shard; up to 9500 on the paid plan
+# Choose these two before the first deploy. Stored data never moves, and a change of jurisdiction hides it.
+# LOCATION_HINT = "weur"
+# JURISDICTION = "eu" # the local runtime does not support it
+
 # One table for each sender, which posts to /in/<name>. \`npx hooksieve providers\` lists the providers.
 # \`secret\` names a Worker secret: set it in .dev.vars here, and with \`npx wrangler secret put\` once deployed.
 [vars.SOURCES.${source}]
 ${table.join("\n")}
+
+# Keeps the gateway's own log lines. Cloudflare's line for each request is off, since it would spend the log quota.
+[observability]
+enabled = true
+logs = { invocation_logs = false }
 
 # Leave the rest as it is: stored events belong to these names.
 [[durable_objects.bindings]]
