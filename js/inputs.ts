@@ -15,8 +15,9 @@ export function notRaw(what: string): WebhookError {
   return new WebhookError(
     "body_not_raw",
     `The body must be the raw bytes or string, but it is ${what}. ` +
-      'Express: put express.raw({ type: "*/*" }) on this route, before express.json(). ' +
-      'Fastify: add a content-type parser with parseAs: "buffer". NestJS: set rawBody: true and use req.rawBody. ' +
+      'Express: put express.raw({ type: "*/*", limit: "25mb" }) on this route, before express.json(). ' +
+      'Fastify: add a content-type parser with parseAs: "buffer", and raise bodyLimit. ' +
+      'NestJS: set rawBody: true, call app.useBodyParser("json", { limit: "25mb" }) and use req.rawBody. ' +
       "Next.js pages: set api.bodyParser to false. Next.js app router, Hono and Fetch: use request.arrayBuffer().",
   );
 }

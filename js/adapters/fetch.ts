@@ -1,5 +1,6 @@
 import type { Answer } from "./answer.ts";
 import { notRaw, readBody, type BodyLimits } from "./body.ts";
+import { keepAlive } from "./keep-alive.ts";
 import { createReceiver } from "./receiver.ts";
 import type { EventHandler, HandlerOptions } from "./types.ts";
 
@@ -41,8 +42,7 @@ export function webhookHandler<Tx = undefined, Env = unknown>(
       headers: request.headers,
       read: (limits) => readRequest(request, limits, fix),
     }));
-    // A Worker is otherwise stopped in mid-handler when the sender hangs up.
-    (ctx as { waitUntil?(work: Promise<unknown>): void } | undefined)?.waitUntil?.(answer);
+    keepAlive(answer, input, env, ctx);
     return toResponse(await answer);
   };
 }

@@ -1,4 +1,4 @@
-// Reading a request from node:http, as it is or as Express and Fastify leave it.
+// Reading a request from node:http, as it is or as Express, Fastify and Vercel leave it.
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { notRaw, readBody, type BodyLimits } from "./body.ts";
@@ -30,12 +30,12 @@ export function describeRequest(
   const declaredLength = headers["content-length"];
 
   async function read(limits: BodyLimits) {
-    const kept = [fields.rawBody, fields.body];
-    const isUnread = !stream.readableDidRead && !stream.readableEnded && !stream.readableEncoding;
-    if (isUnread) {
-      const chunks = stream.iterator({ destroyOnReturn: false });
+    const source = isUnread(stream) ? stream : replayOf(stream);
+    if (source && isUnread(source)) {
+      const chunks = source.iterator({ destroyOnReturn: false });
       return readBody(declaredLength, () => chunks.next(), limits).finally(() => void chunks.return?.());
     }
+    const kept = [fields.rawBody, fields.body];
     const bytes = kept.find((body): body is Uint8Array => ArrayBuffer.isView(body));
     if (bytes) return bytes;
     // Text stands for the bytes only if decoding dropped or replaced none of them.
@@ -51,6 +51,21 @@ export function describeRequest(
     headers,
     read,
   };
+}
+
+function isUnread(stream: Readable): boolean {
+  return !stream.readableDidRead && !stream.readableEnded && !stream.readableEncoding;
+}
+
+/**
+ * Vercel drains the request, and sends later `data` and `end` listeners to a second stream that holds the same bytes.
+ * `on` returns that stream, whose state tells if it has been read too. Listening alone would then wait for ever.
+ */
+function replayOf(stream: Readable): Readable | undefined {
+  const listener = () => {};
+  const target = stream.on("end", listener) as Partial<Readable> | undefined;
+  target?.removeListener?.("end", listener);
+  return target !== stream && typeof target?.iterator === "function" ? (target as Readable) : undefined;
 }
 
 /** Throws away what is left of a refused body for a moment, then hangs up on a sender that is still going. */

@@ -21,12 +21,15 @@ export interface NodeResponse {
 }
 
 const EXPRESS_FIX =
-  'Register this route before `app.use(express.json())`, or put `express.raw({ type: "*/*" })` on its path first.';
+  "Register this route before `app.use(express.json())`, or put " +
+  '`express.raw({ type: "*/*", limit: "25mb" })` on its path first. ' +
+  'In NestJS, set `rawBody: true` and call `app.useBodyParser("json", { limit: "25mb" })`.';
 const NODE_FIX =
-  "Pass the request on before anything reads it. In a Next.js API route, export `config = { api: { bodyParser: false } }`.";
+  "Pass the request on before anything reads it. In a Next.js API route, export `config = { api: { bodyParser: false } }`. " +
+  "In a Vercel function, export `POST` from hooksieve/fetch.";
 
 /**
- * A webhook endpoint for `node:http` and Express.
+ * A webhook endpoint for `node:http`, Express and Vercel's functions.
  *
  * ```ts
  * app.post("/webhooks", webhookHandler({ provider: "stripe", secret, store }, async (event) => {}));
@@ -54,6 +57,19 @@ export function webhookHandler<Tx = undefined, Request extends NodeRequest = Nod
 }
 
 // Without `host`, from which Express 4 drops the port.
-function expressFields({ body, rawBody, originalUrl, protocol }: FrameworkFields): FrameworkFields {
-  return { body, rawBody, originalUrl, protocol };
+function expressFields(request: FrameworkFields): FrameworkFields {
+  const { rawBody, originalUrl, protocol } = request;
+  return {
+    rawBody,
+    originalUrl,
+    protocol,
+    // On Vercel, reading this parses the body, and throws if it is malformed.
+    get body() {
+      try {
+        return request.body;
+      } catch {
+        return undefined;
+      }
+    },
+  };
 }

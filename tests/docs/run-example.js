@@ -37,6 +37,8 @@ const servers = keepToLoopback();
 const example = await import(pathToFileURL(file));
 
 const answers = [];
+// A Vercel function.
+if (typeof example.default === "function") await listen(example.default);
 const fetchHandler = example.POST ?? example.default?.fetch;
 if (fetchHandler) answers.push((await fetchHandler(new Request(url, delivery), process.env)).status);
 if (example.handler) answers.push((await example.handler({ httpMethod: "POST", path, headers, body })).statusCode);

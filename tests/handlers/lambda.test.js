@@ -90,3 +90,40 @@ for (const [version, toEvent] of Object.entries(formats)) {
     });
   });
 }
+
+it("verifies a signed URL whose API mapping format 2.0 leaves out, given `publicUrl`", async () => {
+  const url = `https://${domainName}/mapping/prod/hooks`;
+  const event = formats["2.0"](signed("square", { event_id: "e1" }, { url }));
+  const status = async (options) =>
+    (await webhookHandler({ provider: "square", secret, ...options }, () => {})(event)).statusCode;
+  assert.deepEqual([await status({}), await status({ publicUrl: url })], [401, 200]);
+});
+
+describe("a load balancer", () => {
+  const { method, headers, body } = signed(
+    "square",
+    { event_id: "e1" },
+    { url: "https://shop.example/hooks?shop=a%20b" },
+  );
+  const common = { requestContext: { elb: { targetGroupArn: "arn" } }, httpMethod: method, path: "/hooks", body };
+  const [sent, query] = [{ ...headers, host: "shop.example" }, { shop: "a%20b" }];
+  const handler = webhookHandler({ provider: "square", secret }, () => Response.json({}));
+
+  it("does not have its query encoded twice", async () => {
+    const result = await handler({ ...common, headers: sent, queryStringParameters: query });
+    assert.deepEqual(
+      [result.statusCode, result.headers, result.multiValueHeaders],
+      [200, { "content-type": "application/json" }, undefined],
+    );
+  });
+
+  it("is read and answered with multi-value headers when it sends them", async () => {
+    const lists = (object) => mapValues(object, (value) => [value]);
+    const result = await handler({
+      ...common,
+      multiValueHeaders: lists(sent),
+      multiValueQueryStringParameters: lists(query),
+    });
+    assert.deepEqual([result.statusCode, result.multiValueHeaders], [200, { "content-type": ["application/json"] }]);
+  });
+});

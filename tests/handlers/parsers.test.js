@@ -1,10 +1,12 @@
 // Bodies that a parser has read, but whose bytes are still to be had.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import express from "express";
 import express4 from "express4";
 import Fastify from "fastify";
 import { webhookPlugin } from "../../dist/fastify.js";
+import { verify } from "../../dist/index.js";
 import { webhookHandler } from "../../dist/node.js";
 import { listen, outcome, secret, signed } from "./support.js";
 
@@ -24,6 +26,28 @@ const parsers = {
 };
 for (const [name, parser] of Object.entries(parsers)) {
   it(`verifies after ${name}`, async (t) => assert.equal((await through(t, express(), parser)).accepted, 1));
+}
+
+const advice = {
+  async "the adapter's error"(t) {
+    let message;
+    const endpoint = webhookHandler({ ...options, onError: (error) => ({ message } = error) }, () => {});
+    const { port, close } = await listen(express().use(express.json(), endpoint));
+    t.after(close);
+    await outcome(fetch(`http://127.0.0.1:${port}`, signed("stripe", pretty)));
+    return message;
+  },
+  "the verifier's error": () => Promise.try(verify, {}, {}, secret).catch(({ message }) => message),
+  "the docs": () => readFileSync(new URL("../../docs/handlers.md", import.meta.url), "utf8"),
+};
+for (const [name, read] of Object.entries(advice)) {
+  it(`takes a body of the default limit after the parser advised by ${name}`, async (t) => {
+    const [, settings] = /express\.raw\((.*?)\)/.exec(await read(t));
+    for (const framework of [express, express4]) {
+      const parser = framework.raw(JSON.parse(settings.replace(/(\w+):/g, '"$1":')));
+      assert.equal((await through(t, framework(), parser, "x".repeat(25 << 20))).accepted, 1);
+    }
+  });
 }
 
 it("verifies after an Express 4 parser that set `body` and read nothing", async (t) => {
