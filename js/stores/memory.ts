@@ -1,6 +1,6 @@
 import { BoundedMap } from "../bounded-map.ts";
 import { scopedKey, storableKey } from "./keys.ts";
-import { positive } from "./options.ts";
+import { holdSeconds, positive } from "./options.ts";
 import type { Store } from "./store.ts";
 
 export type { Outcome, Store } from "./store.ts";
@@ -8,26 +8,41 @@ export type { Outcome, Store } from "./store.ts";
 export interface MemoryStoreOptions {
   /** How many finished events to remember; the oldest are forgotten first. 100,000 by default. */
   maxKeys?: number | undefined;
+  /** Seconds after which a handler that has not ended no longer keeps a retry out. 900 by default. */
+  maxHold?: number | undefined;
 }
 
 /** Remembers events in this process only: a restart or a second instance runs them again. */
-export function memoryStore({ maxKeys = 100_000 }: MemoryStoreOptions = {}): Store {
+export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOptions = {}): Store {
   const finished = new BoundedMap<string, true>(positive("maxKeys", maxKeys));
   const nonces = new BoundedMap<string, string>(maxKeys);
-  const inProgress = new Set<string>();
+  const holdMs = holdSeconds(maxHold) * 1000;
+  const claims = new Map<string, { expires: number }>();
+
+  /** A handler may hang, or be stopped by its host without reaching `finally`. The oldest claims come first. */
+  function dropExpiredClaims(now: number) {
+    for (const [key, { expires }] of claims) {
+      if (expires > now) return;
+      claims.delete(key);
+    }
+  }
 
   return {
     async once(event, work, { namespace = "" } = {}) {
       const key = await scopedKey(namespace, event.dedupKey);
       if (finished.has(key)) return "duplicate";
-      if (inProgress.has(key)) return "busy";
-      inProgress.add(key);
+      const now = Date.now();
+      dropExpiredClaims(now);
+      if (claims.has(key)) return "busy";
+      const claim = { expires: now + holdMs };
+      claims.set(key, claim);
       try {
         await work(undefined);
         finished.obtain(key, () => true);
         return "processed";
       } finally {
-        inProgress.delete(key);
+        // After an expiry, the claim there may be a retry's.
+        if (claims.get(key) === claim) claims.delete(key);
       }
     },
 

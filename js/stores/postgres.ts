@@ -1,6 +1,9 @@
 import { WebhookError } from "hooksieve";
+import { withDeadline } from "../adapters/deadline.ts";
+import { surviveConnectionErrors } from "./connection-errors.ts";
 import { storableKey } from "./keys.ts";
-import { ageInMilliseconds, fromRow, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
+import { holdSeconds } from "./options.ts";
+import { ageInMilliseconds, fromRows, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
 import type { Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
 
 export type { ListOptions, Outcome, SqlStore, SqlStoreOptions, Store, StoredEvent } from "./store.ts";
@@ -19,15 +22,25 @@ export interface PostgresPool<Client> {
   connect(callback: never): void;
 }
 
+export interface PostgresStoreOptions extends SqlStoreOptions {
+  /** Seconds after which a handler that has not ended loses its connection, and so its writes. No limit by default. */
+  maxHold?: number | undefined;
+}
+
+/** The handler is still running, and still has the client. */
+class HeldTooLong extends Error {}
+
 /** Records each event in the transaction that it hands to the handler, so both commit or neither does. */
 export function postgresStore<Client extends PostgresClient>(
   pool: PostgresPool<Client>,
-  { table }: SqlStoreOptions = {},
+  { table, maxHold = Infinity }: PostgresStoreOptions = {},
 ): SqlStore<Client> {
   if (typeof pool?.connect !== "function") {
     throw new WebhookError("invalid_config", "`postgresStore` takes a pool: `postgresStore(new pg.Pool())`.");
   }
   const { events, nonces, index } = tableNames(table);
+  holdSeconds(maxHold);
+  surviveConnectionErrors(pool);
   const schema = `CREATE TABLE IF NOT EXISTS ${events} (
   namespace text NOT NULL,
   dedup_key text NOT NULL,
@@ -61,7 +74,9 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
       if (!tablesExist) await createTables(client);
       return await use(client);
     } catch (error) {
-      await client.query("ROLLBACK").catch(markBroken);
+      // Closing rolls back too. After a ROLLBACK, the handler's next write would commit by itself.
+      if (error instanceof HeldTooLong) markBroken();
+      else await client.query("ROLLBACK").catch(markBroken);
       throw error;
     } finally {
       client.removeListener("error", markBroken);
@@ -101,6 +116,12 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
     return inserted.rowCount ? undefined : "duplicate";
   }
 
+  function withinHold(working: unknown): unknown {
+    if (maxHold === Infinity) return working;
+    const message = `The handler had not ended after ${maxHold} s (\`maxHold\`), so its transaction was rolled back.`;
+    return withDeadline(Promise.resolve(working), maxHold, () => new HeldTooLong(message));
+  }
+
   return {
     schema,
 
@@ -117,7 +138,7 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
           await client.query("ROLLBACK");
           return refusal;
         }
-        await work(client);
+        await withinHold(work(client));
         // Marked last, so that a handler which commits early and then fails leaves the event open. This also fails
         // in a transaction that a swallowed error has aborted, where COMMIT would roll back without a word.
         const marked = await client.query(
@@ -154,7 +175,7 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
           values,
         );
       const { rows } = await (tx ? select(tx) : withClient(select));
-      return (rows as ListedRow[]).map((row) => fromRow(row, subject));
+      return fromRows(rows as ListedRow[], subject);
     },
 
     async prune({ olderThanDays }) {

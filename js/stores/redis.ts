@@ -1,7 +1,8 @@
 import { WebhookError } from "hooksieve";
 import { withDeadline } from "../adapters/deadline.ts";
+import { surviveConnectionErrors } from "./connection-errors.ts";
 import { scopedKey, storableKey } from "./keys.ts";
-import { positive } from "./options.ts";
+import { holdSeconds, positive } from "./options.ts";
 import type { Store } from "./store.ts";
 
 export type { Outcome, Store } from "./store.ts";
@@ -16,6 +17,8 @@ export interface RedisStoreOptions {
   prefix?: string | undefined;
   /** Seconds for which a process that died still holds its event. A live one renews it. 30 by default. */
   lease?: number | undefined;
+  /** Seconds after which the lease of a handler that has not ended is no longer renewed. Six hours by default. */
+  maxHold?: number | undefined;
   /** How long a finished event is remembered. 35 by default, which is past every sender's resend window. */
   retentionDays?: number | undefined;
   /** Seconds to wait for Redis, whose clients queue commands without end while it is down. 5 by default. */
@@ -36,14 +39,16 @@ const RELEASE = `if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call
 /** Holds a lease on an event while it is worked on, and marks it afterwards. A crash between the two repeats the work. */
 export function redisStore(
   client: RedisClient,
-  { prefix = "hooksieve:", lease = 30, retentionDays = 35, timeout = 5 }: RedisStoreOptions = {},
+  { prefix = "hooksieve:", lease = 30, maxHold = 21_600, retentionDays = 35, timeout = 5 }: RedisStoreOptions = {},
 ): Store {
   if (typeof client?.eval !== "function") {
     throw new WebhookError("invalid_config", "`redisStore` takes a connected client from redis or ioredis.");
   }
   const leaseMs = Math.ceil(positive("lease", lease) * 1000);
   const retentionMs = Math.ceil(positive("retentionDays", retentionDays) * 86_400_000);
+  const holdMs = holdSeconds(maxHold) * 1000;
   positive("timeout", timeout);
+  surviveConnectionErrors(client);
 
   async function run(script: string, key: string, value: string, milliseconds = 0): Promise<string> {
     const values = [value, String(milliseconds)];
@@ -65,7 +70,11 @@ export function redisStore(
       });
       if (holder !== claim) return holder === DONE ? "duplicate" : "busy";
 
-      const renewal = setInterval(() => run(RENEW, key, claim, leaseMs).catch(ignore), leaseMs / 3);
+      const renewUntil = Date.now() + holdMs;
+      const renewal = setInterval(() => {
+        if (Date.now() < renewUntil) run(RENEW, key, claim, leaseMs).catch(ignore);
+        else clearInterval(renewal);
+      }, leaseMs / 3);
       try {
         await work(undefined);
       } catch (error) {

@@ -1,9 +1,12 @@
 // What the SQL stores share: names, and events to and from rows.
 import { WebhookError } from "hooksieve";
+import { readBody } from "../read-body.ts";
 import { storableKey } from "./keys.ts";
 import type { StorableEvent, StoredEvent } from "./store.ts";
 
 const DAY = 86_400_000;
+// The default of `maxBodyBytes`. A small body can unpack to a thousand times its size.
+const MAX_UNPACKED_BYTES = 25 * 1024 * 1024;
 // Short enough that every name derived from it fits in PostgreSQL's 63 bytes.
 const TABLE_NAME = /^(?:[a-z_]\w{0,62}\.)?[a-z_]\w{0,45}$/i;
 
@@ -51,15 +54,23 @@ export interface ListedRow {
   body: Uint8Array;
 }
 
-export function fromRow(row: ListedRow, subject: string): StoredEvent {
+export async function fromRows(rows: ListedRow[], subject: string): Promise<StoredEvent[]> {
+  const events = [];
+  // In turn, so that only one body is being unpacked at a time.
+  for (const row of rows) events.push(await fromRow(row, subject));
+  return events;
+}
+
+async function fromRow(row: ListedRow, subject: string): Promise<StoredEvent> {
+  const body = new Uint8Array(row.body);
   return {
     dedupKey: row.dedup_key,
     type: row.type ?? undefined,
     subject,
     occurredAt: row.occurred_ms === null ? undefined : new Date(Number(row.occurred_ms)),
     receivedAt: new Date(Number(row.received_ms)),
-    body: new Uint8Array(row.body),
-    payload: parseJson(row.body),
+    body,
+    payload: await parseJson(body),
   };
 }
 
@@ -72,10 +83,16 @@ export function transactionEnded(): Error {
   return new Error("The handler ended the store's transaction. Leave COMMIT and ROLLBACK to the store.");
 }
 
-function parseJson(body: Uint8Array): unknown {
+async function parseJson(body: Uint8Array<ArrayBuffer>): Promise<unknown> {
   try {
-    return JSON.parse(new TextDecoder().decode(body));
+    const json = body[0] === 0x1f && body[1] === 0x8b ? await gunzip(body) : body;
+    return json && JSON.parse(new TextDecoder().decode(json));
   } catch {
     return undefined;
   }
+}
+
+function gunzip(body: Uint8Array<ArrayBuffer>): Promise<Uint8Array | undefined> {
+  const unpacked = new Blob([body]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return readBody(new Response(unpacked), MAX_UNPACKED_BYTES);
 }

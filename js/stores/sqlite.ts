@@ -1,7 +1,7 @@
 import { WebhookError } from "hooksieve";
 import { storableKey } from "./keys.ts";
 import { positive } from "./options.ts";
-import { ageInMilliseconds, fromRow, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
+import { ageInMilliseconds, fromRows, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
 import { Connection, LockedError, type SqliteDatabase } from "./sqlite-connection.ts";
 import type { Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
 
@@ -116,7 +116,7 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
         FROM ${events} WHERE namespace = ? AND subject = ? ${tx ? "" : "AND processed_at IS NOT NULL"}
         ORDER BY coalesce(occurred_at, received_at), rowid`;
       const rows = await connection.whenUnlocked(() => connection.all(sql, scope, key));
-      return (rows as ListedRow[]).map((row) => fromRow(row, subject));
+      return fromRows(rows as ListedRow[], subject);
     },
 
     async prune({ olderThanDays }) {

@@ -5,6 +5,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import { sign } from "../../dist/index.js";
 
 const SECRET = "whsec_store_contract";
@@ -26,6 +27,14 @@ export async function hold(store, event, before = nothing) {
   });
   await Promise.race([started.promise, outcome]);
   return { finish: () => (gate.resolve(), outcome), fail: (error) => (gate.reject(error), outcome) };
+}
+
+/** Tries an event until it is no longer busy, within a bound. */
+export async function retryWhileBusy(store, event, work) {
+  let outcome = await store.once(event, work);
+  for (let tries = 0; outcome === "busy" && tries < 150; tries++)
+    outcome = await sleep(100).then(() => store.once(event, work));
+  return outcome;
 }
 
 export function storeContract(current) {
@@ -132,7 +141,7 @@ export function storeContract(current) {
 }
 
 /** Fails, rather than waits for ever, if the child has died or never reaches its handler. */
-async function nextMessage(child) {
+export async function nextMessage(child) {
   const died = once(child, "exit").then(() => assert.fail("The receiver stopped."));
   const [message] = await Promise.race([once(child, "message", { signal: AbortSignal.timeout(30_000) }), died]);
   return message;
@@ -260,6 +269,25 @@ export function sqlStoreContract(current) {
       bodies,
     );
     assert.ok(listed.every(({ occurredAt, payload }) => occurredAt === undefined && payload === undefined));
+  });
+
+  it("lists the payload of a gzipped body, unless it is damaged or unpacks to too much", async () => {
+    const { store } = current();
+    const subject = randomUUID();
+    const packed = gzipSync('{ "name": "Zoë" }');
+    const bodies = [packed, packed.subarray(0, -6), gzipSync(`${" ".repeat(25 << 20)}1`)].map(
+      (body) => new Uint8Array(body),
+    );
+    for (const body of bodies) await store.once(newEvent({ subject, body }), nothing);
+    const listed = await store.list(subject);
+    assert.deepEqual(
+      listed.map(({ payload }) => payload),
+      [{ name: "Zoë" }, undefined, undefined],
+    );
+    assert.deepEqual(
+      listed.map(({ body }) => body),
+      bodies,
+    );
   });
 
   it("prunes by when an event was received, not by its own time", async () => {

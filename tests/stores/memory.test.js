@@ -21,7 +21,40 @@ describe("memory", () => {
     await work.finish();
   });
 
+  it("lets a retry in after 15 minutes, whose claim a late failure leaves alone", async (t) => {
+    t.mock.timers.enable({ apis: ["Date"] });
+    const [store, event] = [memoryStore(), newEvent()];
+    const stuck = await hold(store, event);
+    t.mock.timers.tick(899_999);
+    assert.equal(await store.once(event, never), "busy");
+    t.mock.timers.tick(1);
+    const retry = await hold(store, event);
+    await assert.rejects(stuck.fail(new Error("late")), /late/);
+    assert.equal(await store.once(event, never), "busy");
+    assert.equal(await retry.finish(), "processed");
+  });
+
+  it("counts a late success, even if the retry then fails", async (t) => {
+    t.mock.timers.enable({ apis: ["Date"] });
+    const [store, event] = [memoryStore({ maxHold: 1 }), newEvent()];
+    const slow = await hold(store, event);
+    t.mock.timers.tick(1000);
+    const retry = await hold(store, event);
+    assert.equal(await slow.finish(), "processed");
+    await assert.rejects(retry.fail(new Error("declined")), /declined/);
+    assert.equal(await store.once(event, never), "duplicate");
+  });
+
+  it("holds an event without end if told to", async (t) => {
+    t.mock.timers.enable({ apis: ["Date"] });
+    const [store, event] = [memoryStore({ maxHold: Infinity }), newEvent()];
+    await hold(store, event);
+    t.mock.timers.tick(1e12);
+    assert.equal(await store.once(event, never), "busy");
+  });
+
   it("refuses a limit that would keep nothing", () => {
     for (const maxKeys of [0, NaN, "10"]) assert.throws(() => memoryStore({ maxKeys }), { code: "invalid_config" });
+    for (const maxHold of [0, NaN, "10"]) assert.throws(() => memoryStore({ maxHold }), { code: "invalid_config" });
   });
 });

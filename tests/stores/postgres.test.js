@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
 import pg from "pg";
@@ -8,7 +9,7 @@ import * as contract from "./contract.js";
 import { drivers } from "./drivers.js";
 import { startPostgres } from "./servers.js";
 
-const { hold, never, newEvent, nothing } = contract;
+const { hold, never, newEvent, nothing, retryWhileBusy } = contract;
 const dump = readFileSync(new URL("fixtures/postgres-format-1.sql", import.meta.url), "utf8");
 
 describe("PostgreSQL", { timeout: 300_000 }, () => {
@@ -66,6 +67,27 @@ describe("PostgreSQL", { timeout: 300_000 }, () => {
     await assert.rejects(work.finish());
     assert.equal(await opened.store.once(event, nothing), "processed");
   });
+
+  it(
+    "takes the connection from a handler that outlasts `maxHold`, so none of its writes commits",
+    { timeout: 30_000 },
+    async (t) => {
+      const event = newEvent();
+      let late;
+      const stuck = postgresStore(opened.pool, { maxHold: 0.1 }).once(event, async (tx) => {
+        late = tx;
+        await opened.effect(tx, event.dedupKey);
+        await once(t.signal, "abort");
+      });
+      await assert.rejects(stuck, /maxHold/);
+      await assert.rejects(opened.effect(late, event.dedupKey));
+      assert.equal(opened.pool.totalCount, opened.pool.idleCount);
+
+      const store = postgresStore(opened.pool, { maxHold: 600 });
+      assert.equal(await retryWhileBusy(store, event, (tx) => opened.effect(tx, event.dedupKey)), "processed");
+      assert.equal(await opened.effects(event.dedupKey), 1);
+    },
+  );
 
   it("holds no connection for copies that wait", async () => {
     const event = newEvent();

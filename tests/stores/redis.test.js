@@ -6,7 +6,7 @@ import * as contract from "./contract.js";
 import { drivers, LEASE_SECONDS } from "./drivers.js";
 import { startRedis } from "./servers.js";
 
-const { hold, never, newEvent, nothing } = contract;
+const { hold, never, newEvent, nothing, retryWhileBusy } = contract;
 const DAY = 86_400;
 
 for (const driver of ["redis", "ioredis"]) {
@@ -30,6 +30,16 @@ for (const driver of ["redis", "ioredis"]) {
       await sleep(LEASE_SECONDS * 1200);
       assert.equal(await opened.store.once(event, never), "busy");
       await work.finish();
+    });
+
+    it("stops renewing after `maxHold`, and a late failure leaves the retry's claim alone", async () => {
+      const event = newEvent();
+      const stuck = await hold(redisStore(opened.client, { lease: 0.3, maxHold: 0.3 }), event);
+      const outcome = await retryWhileBusy(opened.store, event, async () => {
+        await assert.rejects(stuck.fail(new Error("late")), /late/);
+        assert.equal(await opened.store.once(event, never), "busy");
+      });
+      assert.equal(outcome, "processed");
     });
 
     it("does not reopen an event that another process finished after the lease was lost", async () => {

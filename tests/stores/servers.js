@@ -28,8 +28,9 @@ export async function startPostgres() {
 
   const port = await freePort();
   const args = ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-F"];
-  const stop = await startServer(join(bin, "postgres"), args, options, /ready to accept connections/, folder);
-  return { url: `postgres://postgres@127.0.0.1:${port}/postgres`, stop };
+  // SIGKILL would leave its other processes running. SIGQUIT ends them all at once, as a crash does.
+  const server = await startServer(join(bin, "postgres"), args, options, /ready to accept connections/, "SIGQUIT");
+  return { url: `postgres://postgres@127.0.0.1:${port}/postgres`, ...server };
 }
 
 export async function startRedis() {
@@ -37,8 +38,8 @@ export async function startRedis() {
   const program = join(programFolder("redis-server", "redis-server"), "redis-server");
   const port = await freePort();
   const args = ["--bind", "127.0.0.1", "--port", String(port), "--save", ""];
-  const stop = await startServer(program, args, { cwd: folder }, /Ready to accept connections/, folder);
-  return { url: `redis://127.0.0.1:${port}`, stop };
+  const server = await startServer(program, args, { cwd: folder }, /Ready to accept connections/, "SIGKILL");
+  return { url: `redis://127.0.0.1:${port}`, ...server };
 }
 
 export async function freePort() {
@@ -61,7 +62,20 @@ function programFolder(program, condaPackage, cacheHome = process.env.XDG_CACHE_
   throw new Error(`These tests need ${program} on PATH, or micromamba to install it.`);
 }
 
-async function startServer(program, args, options, ready, folder) {
+/** After `kill`, `start` brings the server back on the same port and files. `stop` also removes its folder. */
+async function startServer(program, args, options, ready, killSignal) {
+  let end = await launch(program, args, options, ready);
+  return {
+    kill: () => end(killSignal),
+    start: async () => void (end = await launch(program, args, options, ready)),
+    async stop() {
+      await end("SIGINT");
+      rmSync(options.cwd, { recursive: true, force: true });
+    },
+  };
+}
+
+async function launch(program, args, options, ready) {
   const child = spawn(program, args, options);
   const exited = once(child, "exit");
   const interrupt = () => child.kill("SIGINT");
@@ -73,10 +87,9 @@ async function startServer(program, args, options, ready, folder) {
     child.stderr.on("data", watch);
     exited.then(() => reject(new Error(`${program} stopped:\n${log}`)), reject);
   });
-  return async () => {
+  return async (signal) => {
     process.off("exit", interrupt);
-    interrupt();
+    child.kill(signal);
     await exited;
-    rmSync(folder, { recursive: true, force: true });
   };
 }
