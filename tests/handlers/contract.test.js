@@ -147,10 +147,11 @@ for (const [name, framework] of Object.entries(servers)) {
       const path = `${PATH}?order=1%202`;
       const message = (origin) => signed("twilio", "MessageSid=SM1&Body=Hi", { url: origin + path, headers: FORM });
       const direct = await start(t, { provider: "twilio" });
-      assert.deepEqual(await direct.post(message(direct.origin), path), ACCEPTED);
+      assert.equal(await (await direct.send(message(direct.origin), path)).text(), "<Response/>");
       assert.equal((await direct.post(message("https://shop.example"), path)).status, 401);
       const proxied = await start(t, { provider: "twilio", publicUrl: "https://shop.example" });
-      assert.deepEqual(await proxied.post(message("https://shop.example"), path), ACCEPTED);
+      assert.equal((await proxied.send(message("https://shop.example"), path)).status, 200);
+      assert.deepEqual([direct.events.length, proxied.events.length], [1, 1]);
     });
 
     it("challenges for Basic credentials", async (t) => {
