@@ -36,8 +36,12 @@ pub fn config(env: &Env) -> Rc<Config> {
         Some((known, config)) if Object::is(known, env) => config.clone(),
         _ => {
             let variable = |name: &str| serde_wasm_bindgen::from_value(binding(env, name)?).ok();
-            let config = Rc::new(Config::parse(&variable));
-            config.mistakes().iter().for_each(|mistake| log_problem("misconfigured", &Problem::misconfigured(mistake)));
+            let names: Vec<_> =
+                Object::keys(env.unchecked_ref::<Object>()).iter().filter_map(|name| name.as_string()).collect();
+            let config = Rc::new(Config::parse_named(&variable, &names));
+            for mistake in config.mistakes().into_iter().chain(config.warnings()) {
+                log_problem("misconfigured", &Problem::misconfigured(mistake));
+            }
             cached.insert((env.clone(), config)).1.clone()
         }
     })
@@ -111,7 +115,15 @@ pub fn storage_full() -> Problem {
 impl From<JsValue> for Problem {
     fn from(error: JsValue) -> Self {
         let text = error_text(&error);
-        if text.contains("SQLITE_FULL") { storage_full() } else { unavailable(&text) }
+        if text.contains("SQLITE_FULL") {
+            return storage_full();
+        }
+        let problem = unavailable(&text);
+        if text.contains("Exceeded allowed") && text.contains("free tier") {
+            let message = "A daily quota of Cloudflare's free plan is spent. Try again after 00:00 UTC.";
+            return Problem::new(503, "quota_exceeded", message);
+        }
+        problem
     }
 }
 

@@ -103,7 +103,7 @@ pub fn json(status: u16, body: &Value) -> Result<Response> {
 
 pub fn failure(problem: &Problem, headers: &[(&str, &str)]) -> Result<Response> {
     let body = json!({ "error": { "code": problem.code, "message": problem.message } });
-    let retry: &[_] = if problem.status == 503 { &[("retry-after", "10")] } else { &[] };
+    let retry: &[_] = if matches!(problem.status, 429 | 503) { &[("retry-after", "10")] } else { &[] };
     private(problem.status, &body.to_string().into(), &[&[JSON], retry, headers].concat())
 }
 

@@ -19,7 +19,7 @@ use super::host::{self, Fetcher};
 use super::memory::{self, Lease, SMALL_BODY_BYTES};
 use super::{Result, http};
 use crate::relay::alerts::Trouble;
-use crate::relay::cursor::Order;
+use crate::relay::cursor::{Order, Slice};
 use crate::relay::delivery::{Attempt, Status};
 use crate::relay::dispatch::CONNECTIONS;
 use crate::relay::filter::{Filter, Labels};
@@ -42,7 +42,9 @@ const RETRY_WAITS: [Millis; 2] = [50, 500];
 extern "C" {
     type Namespace;
     #[wasm_bindgen(method, catch, js_name = getByName)]
-    fn stub(this: &Namespace, name: &str) -> Result<Fetcher, JsValue>;
+    fn stub(this: &Namespace, name: &str, options: Option<&Object>) -> Result<Fetcher, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn jurisdiction(this: &Namespace, name: &str) -> Result<Namespace, JsValue>;
 
     #[wasm_bindgen(js_name = Uint8Array)]
     type Bytes;
@@ -58,15 +60,23 @@ pub enum ShardCall {
     Store(Batch),
     /// `Vec<Acquaintance>`, for pairs of a dedup key and a subject.
     Probe(Vec<(String, Option<String>)>),
-    /// `()`, or a refusal.
+    /// `()`, or a refusal. Only the first release's Worker sends this, during a deploy.
     Claim { nonce: String, key: String },
+    /// `Standing`, from a token's object.
+    BindToken { token: String, content: String, signed_at: Option<Millis> },
+    /// `FormerToken`
+    FormerToken(String),
+    /// `Option<String>`: the content hash of the event with this dedup key.
+    ContentOf(String),
+    /// `()`, once its storage has answered.
+    Ping,
     /// `Option<Endpoint>`
     ProxyFor { shard: ShardName, kind: Option<String> },
     /// `()`
     Proxied { endpoint: EndpointId, attempt: Attempt },
     /// `()`
     Assign(Assignment),
-    /// `Slice<Listed>`
+    /// `Listing`
     List { filter: Filter, emails_only: bool, order: Order, position: Seq, limit: usize },
     /// The event as the API shows it.
     Event(Seq),
@@ -93,8 +103,17 @@ pub enum ControlCall {
     Directory,
     /// `Vec<Endpoint>`
     Endpoints,
-    /// The endpoint as the API shows it, or null once deleted.
-    ChangeEndpoint { name: String, change: Change, fields: Map<String, Value> },
+    /// The endpoint as the API shows it, or null once deleted; in either case with any `warnings`.
+    ChangeEndpoint {
+        name: String,
+        change: Change,
+        fields: Map<String, Value>,
+        /// The gateway runs on Cloudflare, as far as its address shows.
+        #[serde(default)]
+        is_deployed: bool,
+    },
+    /// `Vec<ShardName>`, once its storage has answered.
+    Ping,
     /// `Replay`
     StartReplay(Filter),
     /// `()`
@@ -129,7 +148,7 @@ pub struct Batch {
     pub layout: u16,
     /// The layouts whose homes the Worker has allowed for.
     pub checked: BTreeSet<u16>,
-    /// A token to claim, with the dedup key that it came with.
+    /// From the first release's Worker: a token to claim, with the dedup key that it came with.
     pub nonce: Option<(String, String)>,
     pub content_type: Option<String>,
     pub headers: BTreeMap<String, String>,
@@ -150,6 +169,26 @@ pub struct Receipt {
     /// `None` if nothing was stored, because a layout is live that the Worker had not allowed for.
     pub accepted: Option<usize>,
     pub layouts: BTreeSet<u16>,
+}
+
+/// What a shard holds from the first release about one token.
+#[derive(Serialize, Deserialize)]
+pub struct FormerToken {
+    pub key: Option<String>,
+    /// Its source's live layouts. The token had a home in each.
+    pub layouts: BTreeSet<u16>,
+}
+
+/// One shard's part of a page of events.
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    #[serde(flatten)]
+    pub slice: Slice<Listed>,
+    #[serde(default)]
+    pub examined: usize,
+    /// Differs whenever the status of one of its events may have changed.
+    #[serde(default)]
+    pub changes: (u32, u64),
 }
 
 /// An event as a listing shows it.
@@ -265,6 +304,11 @@ pub async fn store(env: &Env, shard: &ShardName, batch: &Packed) -> Result<Recei
     Ok(serde_json::from_str(&response.headers().get(RECEIPT)?.unwrap_or_default())?)
 }
 
+/// For a call that is safe to repeat, and on which an event's acceptance depends.
+pub async fn insist<T: DeserializeOwned>(env: &Env, shard: &ShardName, call: &ShardCall) -> Result<T> {
+    read_answer(&send(env, "SHARDS", &object_name(shard), &pack(call, &[])?, &RETRY_WAITS).await?).await
+}
+
 /// In a header, since a body would cost every event a stream.
 pub fn answer_store(receipt: &Receipt) -> Result<Response> {
     http::respond(&JsValue::NULL, &http::init(204, &[(RECEIPT, &serde_json::to_string(receipt)?)])?)
@@ -315,13 +359,14 @@ pub fn object_name(shard: &ShardName) -> String {
 }
 
 async fn send(env: &Env, binding: &str, name: &str, message: &Packed, retry_waits: &[Millis]) -> Result<Response> {
-    let missing = || Problem::misconfigured(format!("wrangler.toml has no Durable Object binding named {binding}."));
-    let namespace: Namespace = host::binding(env, binding).ok_or_else(missing)?.unchecked_into();
+    let config = host::config(env);
+    let namespace = namespace(env, binding, config.jurisdiction.clone()?)?;
+    let options = config.location_hint.map(|hint| host::object(&[("locationHint", &hint.into())])).transpose()?;
     let url = format!("{URL}{}", message.0.length());
     let init = host::object(&[("method", &"POST".into()), ("body", &message.0)])?;
     let mut waits = retry_waits.iter();
     let response: Response = loop {
-        let error = match namespace.stub(name)?.fetch(&url, &init)?.await {
+        let error = match namespace.stub(name, options.as_ref())?.fetch(&url, &init)?.await {
             Ok(response) => break response.unchecked_into(),
             Err(error) => error,
         };
@@ -332,6 +377,14 @@ async fn send(env: &Env, binding: &str, name: &str, message: &Packed, retry_wait
         }
     };
     if response.ok() { Ok(response) } else { Err(read_answer(&response).await?) }
+}
+
+fn namespace(env: &Env, binding: &str, jurisdiction: Option<&str>) -> Result<Namespace> {
+    let missing = || Problem::misconfigured(format!("wrangler.toml has no Durable Object binding named {binding}."));
+    let namespace: Namespace = host::binding(env, binding).ok_or_else(missing)?.unchecked_into();
+    let Some(jurisdiction) = jurisdiction else { return Ok(namespace) };
+    let refused = |error| Problem::misconfigured(format!("JURISDICTION cannot be used: {}", host::error_text(&error)));
+    namespace.jurisdiction(jurisdiction).map_err(refused)
 }
 
 async fn read_answer<T: DeserializeOwned>(response: &Response) -> Result<T> {

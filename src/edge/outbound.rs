@@ -41,6 +41,7 @@ pub async fn deliver(env: &Env, endpoint: &Endpoint, parcel: Parcel) -> (Attempt
     let Some(response) = response else { return (attempt, None) };
     attempt.response =
         String::from_utf8_lossy(&body::start_of(&response, MAX_RESPONSE_BYTES, RESPONSE_BODY_TIME).await).into();
+    attempt.error = attempt.cloudflare_error().map(String::from);
     let header = if attempt.succeeded() { None } else { response.headers().get("retry-after").ok().flatten() };
     (attempt, header.and_then(|header| parse_retry_after(&header, host::now())))
 }
@@ -77,7 +78,7 @@ pub fn service(env: &Env, name: &str) -> Result<Fetcher> {
 }
 
 async fn sign_and_post(env: &Env, endpoint: &Endpoint, parcel: &Parcel, now: Millis) -> Result<Response> {
-    let signed = endpoint.signer(now)?.sign(&Unsigned::new(&Held::new(&parcel.body), &parcel.id, now))?;
+    let signed = endpoint.signature_headers(&Unsigned::new(&Held::new(&parcel.body), &parcel.id, now))?;
     let number = parcel.number.to_string();
     let kind = parcel.kind.as_ref().map(|kind| utf8_percent_encode(kind, NOT_IN_A_HEADER).to_string());
 
@@ -88,7 +89,7 @@ async fn sign_and_post(env: &Env, endpoint: &Endpoint, parcel: &Parcel, now: Mil
     headers.extend(kind.as_deref().map(|kind| ("hooksieve-event-type", kind)));
     headers.extend(parcel.stale.then_some(("hooksieve-stale", "true")));
     headers.extend([("webhook-id", &*parcel.id), ("hooksieve-source", &parcel.source), ("hooksieve-attempt", &number)]);
-    headers.extend(signed.header_pairs());
+    headers.extend(signed.iter().map(|(name, value)| (name.as_str(), value.as_str())));
 
     let via = match &endpoint.settings.service {
         Some(name) => service(env, name)?,

@@ -127,6 +127,11 @@ impl Sql {
         }
     }
 
+    /// Fails unless the storage answers a read.
+    pub fn ping(&self) -> Result<()> {
+        self.load::<usize>("schema").map(drop)
+    }
+
     /// In bytes.
     pub fn size(&self) -> Result<u64> {
         Ok(self.sql.size()? as u64)
@@ -138,6 +143,14 @@ impl Sql {
         let at = at.max(host::now() + 1);
         self.storage.set_alarm(at as f64)?;
         Ok(at)
+    }
+
+    /// Leaves an earlier alarm as it is.
+    pub async fn set_alarm_by(&self, at: Millis) -> Result<()> {
+        if self.alarm().await?.is_none_or(|alarm| alarm > at) {
+            self.set_alarm(at)?;
+        }
+        Ok(())
     }
 
     pub async fn alarm(&self) -> Result<Option<Millis>> {

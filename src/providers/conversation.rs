@@ -91,3 +91,10 @@ impl Answers {
         if asks_for_retry { self.retry_status.unwrap_or(status) } else { status }
     }
 }
+
+/// Not derived, since `Reply` has none.
+impl std::fmt::Debug for Answers {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Answers").field("retry_status", &self.retry_status).finish_non_exhaustive()
+    }
+}

@@ -116,6 +116,26 @@ impl Attempt {
         self.status.is_some_and(|status| (200..300).contains(&status))
     }
 
+    /// Cloudflare answers in the origin's place when it cannot reach it. This says why, if the answer is such a one.
+    pub fn cloudflare_error(&self) -> Option<&'static str> {
+        Some(match self.status? {
+            520 => "Cloudflare got an empty or unreadable answer from the server.",
+            521 => "Cloudflare could not connect: the server refused the connection.",
+            522 => "Cloudflare could not connect: the connection timed out.",
+            523 => "Cloudflare found no route to the server.",
+            524 => "Cloudflare connected, but the server did not answer in time.",
+            525 => "Cloudflare's TLS handshake with the server failed.",
+            526 => "Cloudflare does not trust the server's certificate.",
+            530 => "Cloudflare could not resolve the server's name, or reach its tunnel.",
+            403 if self.response.contains("error code: 1003") => "A Worker cannot fetch a bare IP address.",
+            404 if self.response.contains("error code: 1042") => {
+                "Cloudflare does not let a Worker fetch another in its zone. Add global_fetch_strictly_public to \
+                 compatibility_flags in wrangler.toml, or deliver through a service binding."
+            }
+            _ => return None,
+        })
+    }
+
     pub fn view(&self) -> Value {
         let mut view = json!(self);
         view["at"] = json!(format_time(self.at));

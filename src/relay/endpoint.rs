@@ -214,6 +214,18 @@ impl Settings {
         })
     }
 
+    /// Refuses a URL that works in the local runtime and can never work on Cloudflare.
+    pub fn check_deployable(&self) -> Result<(), Problem> {
+        let has_public_name = Url::parse(&self.url).is_ok_and(|url| url.domain().is_some() && !is_loopback(&url));
+        if has_public_name || self.service.is_some() {
+            return Ok(());
+        }
+        Err(invalid!(
+            "`url` must have a public host name, since a Worker cannot fetch localhost or a bare IP address. For a \
+             server on your own machine, use `hooksieve listen`."
+        ))
+    }
+
     fn to_map(&self) -> Map<String, Value> {
         json!(self).as_object().cloned().unwrap_or_default()
     }
@@ -222,19 +234,30 @@ impl Settings {
 /// Says what is wrong with a URL that the gateway is to call. A service binding never leaves Cloudflare.
 pub fn check_url(text: &str, is_service: bool) -> Result<(), &'static str> {
     let url = Url::parse(text).map_err(|_| "must be a full URL in ASCII, such as https://example.com/webhooks")?;
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    if !(url.scheme() == "https" || url.scheme() == "http" && (is_loopback || is_service)) {
+    if !(url.scheme() == "https" || url.scheme() == "http" && (is_loopback(&url) || is_service)) {
         return Err("must be https, unless it is a loopback address");
     }
     if !url.username().is_empty() || url.password().is_some() {
         return Err("cannot hold a user name or password: put them in an Authorization header");
     }
     Ok(())
+}
+
+/// Whether a gateway that is reached at this origin is deployed, and so not running on somebody's own machine.
+pub fn is_public_origin(origin: &str) -> bool {
+    Url::parse(origin).is_ok_and(|url| {
+        let is_private = |name: &str| !name.contains('.') || name.ends_with(".local") || name.ends_with(".internal");
+        url.domain().is_some_and(|name| !is_private(name)) && !is_loopback(&url)
+    })
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 fn patterns(fields: &mut Fields, name: &str) -> Result<Vec<String>, Problem> {

@@ -82,6 +82,12 @@ impl Ledger {
         std::mem::replace(&mut self.recent, current)
     }
 
+    /// Rises with each delivery that is opened and with each that ends, so a change in any status changes it.
+    pub fn change_count(&self) -> u64 {
+        let of_lane = |lane: &Lane| lane.backlog + 2 * (lane.totals.delivered + lane.totals.failed);
+        self.lanes.values().map(of_lane).sum()
+    }
+
     /// The layouts under which it may still hold events, given its oldest.
     pub fn live_layouts(&self, oldest: Option<Seq>) -> Vec<u16> {
         let is_live = |last: Seq| oldest.is_some_and(|oldest| oldest <= last);

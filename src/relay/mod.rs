@@ -3,6 +3,7 @@
 //! Nothing here does I/O or reads a clock, so days of retries run natively on a virtual one.
 
 pub mod alerts;
+pub mod carried;
 pub mod config;
 pub mod cursor;
 pub mod delivery;
@@ -17,8 +18,11 @@ pub mod prometheus;
 pub mod refusals;
 pub mod registry;
 pub mod retry;
+mod source;
 pub mod stats;
 pub mod text;
+pub mod tokens;
+mod variables;
 
 pub use problem::Problem;
 pub(crate) use problem::invalid;

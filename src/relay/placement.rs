@@ -3,6 +3,8 @@
 //! A layout is a number of shards that a source has had. Old events stay where they are when it changes, so while
 //! several layouts are live, an event has a home in each, and all of them are asked before it is stored.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -10,6 +12,14 @@ use sha2::{Digest, Sha256};
 pub struct Home {
     pub layout: u16,
     pub index: u16,
+}
+
+/// Where an event goes, unless another shard knows it better.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Homes {
+    pub current: Home,
+    /// Empty for nearly every event, which then takes one call.
+    pub to_ask: BTreeSet<Home>,
 }
 
 /// What a shard knows of an event that is about to be stored.
@@ -20,6 +30,21 @@ pub enum Acquaintance {
     /// It has yet to deliver an event about the same subject to an ordered endpoint.
     BusyWithSubject,
     HoldsKey,
+}
+
+impl Homes {
+    /// `former_key` is the routing key that the first release gave this event, if its subject has been corrected.
+    pub fn of(routing_key: &str, former_key: Option<&str>, layout: u16, live_layouts: &BTreeSet<u16>) -> Self {
+        let current = home(routing_key, layout);
+        let keys = [routing_key].into_iter().chain(former_key);
+        let mut to_ask: BTreeSet<_> =
+            keys.flat_map(|key| live_layouts.iter().map(|layout| home(key, *layout))).collect();
+        // Storing finds a copy there anyway. It is asked only to compare it with another layout's.
+        if live_layouts.len() == 1 {
+            to_ask.remove(&current);
+        }
+        Self { current, to_ask }
+    }
 }
 
 /// Events about one subject share a shard, which is what lets that shard keep them in order.
@@ -38,5 +63,6 @@ pub fn home(routing_key: &str, layout: u16) -> Home {
 
 /// The home that knows the event best, and the current one among equals.
 pub fn choose(current: Home, answers: impl Iterator<Item = (Home, Acquaintance)>) -> Home {
+    let answers = answers.chain([(current, Acquaintance::Stranger)]);
     answers.max_by_key(|(home, known)| (*known, *home == current)).map_or(current, |(home, _)| home)
 }

@@ -7,11 +7,22 @@ use serde_json::{Value, json};
 
 use super::stats::floor;
 use super::text::{clip, format_time};
-use super::{MINUTE, Millis, Problem};
+use super::{MINUTE, Millis, Problem, SECOND};
 
 pub const MAX_ENTRIES: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 1024;
 const SPIKE_WINDOW: Millis = 5 * MINUTE;
+
+/// However many requests are refused, a source's two rows are written about this often.
+const FLUSH_INTERVAL: Millis = 30 * SECOND;
+
+/// Cloudflare may drop an object's memory once it has been idle for ten seconds.
+const LONGEST_IDLE: Millis = 8 * SECOND;
+
+/// When refusals that are held in memory must be written, given the times of the last write and the last refusal.
+pub fn flush_due_at(flushed_at: Millis, noted_at: Millis) -> Millis {
+    (flushed_at + FLUSH_INTERVAL).min(noted_at + LONGEST_IDLE)
+}
 
 /// One or more refusals with the same code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -125,7 +125,7 @@ impl<'a> Incoming<'a> {
         Ok(first)
     }
 
-    fn is_query(&self) -> bool {
+    pub fn is_query(&self) -> bool {
         self.reading.query && self.request.body.size() == 0
     }
 

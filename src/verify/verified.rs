@@ -75,6 +75,11 @@ impl<'a> Verified<'a> {
         if self.plan().is_some() { self.incoming.bytes() } else { &[] }
     }
 
+    /// Whether the request has no body, and its signed query is its content.
+    pub fn is_query(&self) -> bool {
+        self.incoming.is_query()
+    }
+
     /// What the body inflates to, if it is gzipped.
     pub fn inflated(&self) -> Option<&[u8]> {
         self.inflated.as_deref()

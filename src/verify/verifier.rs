@@ -125,6 +125,14 @@ impl Verifier {
         meaningful && !private
     }
 
+    /// What must not be stored or shown: each secret, the password in one, and Meta's token.
+    pub(crate) fn private_texts(&self) -> impl Iterator<Item = &str> {
+        let secrets = self.secrets.iter().map(|secret| super::keys::tidy(secret));
+        let passwords = secrets.clone().filter_map(|secret| Some(secret.split_once(':')?.1));
+        let keys = secrets.clone().filter_map(|secret| Some(secret.split_once("whsec_")?.1));
+        secrets.chain(passwords).chain(keys).chain(self.options.verify_token.as_deref())
+    }
+
     /// The `WWW-Authenticate` value for a 401. Some senders give their credentials only when asked.
     pub fn auth_challenge(&self) -> Option<&'static str> {
         self.plans.iter().find_map(|plan| match plan.algorithm {

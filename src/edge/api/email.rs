@@ -31,7 +31,7 @@ pub async fn messages(call: &Call<'_>, mut fields: Fields) -> Result<Response> {
     let filter = Filter::take(&mut searched)?;
     let directory = call.directory().await?;
     let shards = directory.shards_for(&filter);
-    let page = events::page(call, &shards, &filter, true, cursor, limit).await?;
+    let page = events::page(call, &shards, &filter, true, cursor, limit).await?.page;
     let mut seen = BTreeSet::new();
     let ids =
         page.items.into_iter().filter_map(|event| event.labels.email?.message_id).filter(|id| seen.insert(id.clone()));

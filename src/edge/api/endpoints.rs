@@ -9,7 +9,7 @@ use crate::edge::message::{Change, ControlCall};
 use crate::edge::outbound::{self, Parcel};
 use crate::edge::{Result, host};
 use crate::relay::Problem;
-use crate::relay::endpoint::Endpoint;
+use crate::relay::endpoint::{Endpoint, is_public_origin};
 use crate::relay::fields::Fields;
 use crate::relay::text::{format_time, label};
 
@@ -39,8 +39,10 @@ pub async fn rotate(call: &Call<'_>, fields: Fields) -> Result<Response> {
 
 pub async fn delete(call: &Call<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    change(call, Change::Delete, Fields::default()).await?;
-    no_content()
+    match change(call, Change::Delete, Fields::default()).await? {
+        Value::Null => no_content(),
+        warnings => ok(&warnings),
+    }
 }
 
 pub async fn test(call: &Call<'_>, mut fields: Fields) -> Result<Response> {
@@ -68,5 +70,6 @@ async fn named(call: &Call<'_>) -> Result<Endpoint> {
 }
 
 async fn change(call: &Call<'_>, change: Change, fields: Fields) -> Result<Value> {
-    call.control(ControlCall::ChangeEndpoint { name: call.name.clone(), change, fields: fields.into() }).await
+    let (name, is_deployed) = (call.name.clone(), is_public_origin(call.incoming.origin()));
+    call.control(ControlCall::ChangeEndpoint { name, change, fields: fields.into(), is_deployed }).await
 }

@@ -3,6 +3,7 @@
 mod email;
 mod endpoints;
 mod events;
+mod health;
 mod overview;
 mod replays;
 mod stats;
@@ -71,7 +72,7 @@ struct Call<'a> {
 
 pub async fn serve(incoming: &Incoming, path: &str) -> Result<Response> {
     if path == "/health" {
-        return health(incoming);
+        return health::check(incoming).await;
     }
     if path != "/api" && !path.starts_with("/api/") {
         return Err(Problem::not_found("route"));
@@ -94,19 +95,6 @@ pub async fn serve(incoming: &Incoming, path: &str) -> Result<Response> {
         fields = Fields::from_json(&body::of_request(incoming, MAX_BODY_BYTES).await?.bytes)?;
     }
     handler(&Call { incoming, name: http::decoded(name).into() }, fields).await
-}
-
-fn health(incoming: &Incoming) -> Result<Response> {
-    if !matches!(incoming.method.as_str(), "GET" | "HEAD") {
-        return http::wrong_method("GET");
-    }
-    match incoming.config.mistakes() {
-        mistakes if mistakes.is_empty() => http::json(200, &json!({ "status": "ok" })),
-        mistakes if authorise(incoming).is_ok() => {
-            http::json(503, &json!({ "status": "misconfigured", "errors": mistakes }))
-        }
-        _ => http::json(503, &json!({ "status": "misconfigured" })),
-    }
 }
 
 fn authorise(incoming: &Incoming) -> Result<()> {

@@ -7,7 +7,7 @@ use super::{Call, data, ok};
 use crate::edge::Result;
 use crate::edge::message::{ControlCall, SourceRecord};
 use crate::relay::alerts::{Incident, Incidents};
-use crate::relay::config::Source;
+use crate::relay::config::{Mode, Source};
 use crate::relay::fields::Fields;
 use crate::relay::text::format_time;
 
@@ -26,6 +26,8 @@ pub async fn sources(call: &Call<'_>, fields: Fields) -> Result<Response> {
             "shards": outline.layout(),
             "secrets": outline.secrets,
             "error": verifier.as_ref().err().map(|problem| &problem.message),
+            "warnings": outline.warnings,
+            "ownAnswer": if outline.mode == Mode::Store { outline.answers.own_answer.as_ref() } else { None },
             "setupToken": token.map(|(token, at)| json!({ "token": token, "at": format_time(*at) })),
         })
     };

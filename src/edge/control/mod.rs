@@ -21,13 +21,19 @@ use super::{Result, host, outbound};
 use crate::relay::endpoint::{Endpoint, Occasion};
 use crate::relay::fields::Fields;
 use crate::relay::registry::{Assignment, Registry, ShardName};
-use crate::relay::{Millis, Problem, SECOND};
+use crate::relay::{Millis, Problem, SECOND, ShardNumber};
 use watch::Watch;
 
 const MIGRATIONS: [&str; 1] = [concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))];
 
 /// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.
 const PAUSE: Millis = 15 * SECOND;
+
+/// A shard that hangs must not hold up the answer, which may carry a secret that is shown only once.
+const PUBLISH_TIMEOUT: Millis = 5 * SECOND;
+
+const UNPUBLISHED: &str = "The change is saved, but has not reached every shard yet. It is sent again until it has; \
+                           meanwhile those shards deliver with the old settings and secret.";
 
 #[wasm_bindgen(js_name = Control)]
 pub struct ControlObject {
@@ -40,6 +46,8 @@ struct Control {
     sql: Sql,
     env: Env,
     registry: RefCell<Rc<Registry>>,
+    /// The latest revision that each shard is known to have, so that one broken shard costs the others nothing.
+    assigned: RefCell<BTreeMap<ShardNumber, u32>>,
     watch: RefCell<Watch>,
 }
 
@@ -61,13 +69,13 @@ impl ControlObject {
     pub fn alarm(&self) -> Promise {
         let (control, sql) = (self.open(), self.sql.clone());
         future_to_promise(async move {
-            let is_done = match control {
+            let next = match control {
                 Ok(control) => control.catch_up().await,
-                Err(_) => false,
+                Err(_) => Some(host::now() + PAUSE),
             };
             let rearm = async {
-                if !is_done && sql.alarm().await?.is_none() {
-                    sql.set_alarm(host::now() + PAUSE)?;
+                if let Some(at) = next {
+                    sql.set_alarm_by(at).await?;
                 }
                 Ok(JsValue::UNDEFINED)
             };
@@ -84,33 +92,34 @@ impl ControlObject {
         self.sql.migrate(&MIGRATIONS)?;
         let (registry, watch) =
             (RefCell::new(Rc::new(self.sql.load("registry")?)), RefCell::new(Watch::open(&self.sql)?));
-        Ok(self
-            .control
-            .get_or_init(|| Rc::new(Control { sql: self.sql.clone(), env: self.env.clone(), registry, watch }))
-            .clone())
+        let (sql, env, assigned) = (self.sql.clone(), self.env.clone(), RefCell::default());
+        Ok(self.control.get_or_init(|| Rc::new(Control { sql, env, registry, assigned, watch })).clone())
     }
 }
 
 impl Control {
-    async fn handle(self: Rc<Self>, call: ControlCall) -> Result<Response> {
+    async fn handle(&self, call: ControlCall) -> Result<Response> {
         let (sql, now) = (&self.sql, host::now());
         match call {
             ControlCall::Enrol { shard, layout } => answer(&self.enrol(&shard, layout)?),
             ControlCall::Directory => answer(&self.directory()),
             ControlCall::Endpoints => answer(&self.registry().endpoints()),
-            ControlCall::ChangeEndpoint { name, change, fields } => {
-                let view = self.change_endpoint(&name, change, fields.into(), now)?;
-                self.publish().await?;
+            ControlCall::ChangeEndpoint { name, change, fields, is_deployed } => {
+                let mut view = self.change_endpoint(&name, change, fields.into(), is_deployed, now)?;
+                if !self.publish().await {
+                    view["warnings"] = json!([UNPUBLISHED]);
+                }
                 answer(&view)
             }
+            ControlCall::Ping => answer(&sql.ping().map(|()| self.directory().shards)?),
             ControlCall::StartReplay(filter) => {
                 let replay = self.change(|registry| Ok(registry.start_replay(filter, now)))?;
                 // It has started either way, and an error would invite a second one.
-                let _ = self.publish().await;
+                self.publish().await;
                 answer(&replay)
             }
             ControlCall::Troubles { reporter, troubles } => answer(&self.report(&reporter, troubles, now)?),
-            ControlCall::Notes(notes) => answer(&self.take_notes(notes, now)?),
+            ControlCall::Notes(notes) => answer(&self.take_notes(notes, now).await?),
             ControlCall::Sources => answer(&self.watch.borrow().sources),
             ControlCall::RefusalCounts(range) => answer(&self.refusal_counts(range)?),
             ControlCall::Incidents => answer(&self.watch.borrow().incidents),
@@ -141,29 +150,39 @@ impl Control {
         Ok(result)
     }
 
-    /// Gives every shard its copy, unless all have the latest.
-    async fn publish(&self) -> Result<()> {
+    /// Gives each shard that lacks it the latest copy, and says whether all now have it.
+    async fn publish(&self) -> bool {
         let registry = self.registry();
-        if self.sql.load::<u32>("published")? >= registry.revision {
-            return Ok(());
+        let published = || self.sql.load::<u32>("published").unwrap_or(0);
+        if published() >= registry.revision {
+            return true;
         }
-        let calls = registry.shards().map(async |(number, shard)| {
-            message::to_shard::<()>(&self.env, shard, &ShardCall::Assign(registry.assignment(number, &shard.source)))
-                .await
+        let is_behind = |number: &ShardNumber| self.assigned.borrow().get(number) < Some(&registry.revision);
+        let calls = registry.shards().filter(|(number, _)| is_behind(number)).map(async |(number, shard)| {
+            let call = ShardCall::Assign(registry.assignment(number, &shard.source));
+            if let Some(Ok(())) = host::within(PUBLISH_TIMEOUT, message::to_shard(&self.env, shard, &call)).await
+                && is_behind(&number)
+            {
+                self.assigned.borrow_mut().insert(number, registry.revision);
+            }
         });
-        if message::each(calls).await.iter().any(Result::is_err) {
-            let message =
-                "The change is saved, but has not reached every shard yet. If it made a secret, rotate to get one.";
-            return Err(Problem::new(503, "unavailable", message));
+        message::each(calls).await;
+        if registry.shards().any(|(number, _)| is_behind(&number)) {
+            return false;
         }
-        self.sql.store("published", &registry.revision.max(self.sql.load("published")?))
+        // Without this note, the shards are only sent their copy once more.
+        let _ = self.sql.store("published", &registry.revision.max(published()));
+        true
     }
 
-    /// Does whatever is outstanding, and says whether that is all of it.
-    async fn catch_up(&self) -> bool {
-        let is_published = self.publish().await.is_ok();
+    /// Does whatever is outstanding, and says when to look again.
+    async fn catch_up(&self) -> Option<Millis> {
+        let _ = self.flush_if_due(host::now());
+        let is_published = self.publish().await;
         let is_calm = self.check_spikes(host::now()).is_ok_and(|is_spiking| !is_spiking);
-        self.announce().await.unwrap_or(false) && is_published && is_calm
+        let is_done = self.announce().await.unwrap_or(false) && is_published && is_calm;
+        let retry_at = if is_done { None } else { Some(host::now() + PAUSE) };
+        retry_at.into_iter().chain(self.flush_if_due(host::now()).unwrap_or(None)).min()
     }
 
     fn enrol(&self, name: &ShardName, layout: u16) -> Result<Assignment> {
@@ -184,7 +203,14 @@ impl Control {
         }
     }
 
-    fn change_endpoint(&self, name: &str, change: Change, fields: Fields, now: Millis) -> Result<Value> {
+    fn change_endpoint(
+        &self,
+        name: &str,
+        change: Change,
+        fields: Fields,
+        is_deployed: bool,
+        now: Millis,
+    ) -> Result<Value> {
         let new_secret = format!("whsec_{}", BASE64_STANDARD.encode(host::random_bytes::<32>()));
         let occasion = Occasion { now, new_secret: &new_secret };
         let view = self.change(|registry| {
@@ -195,6 +221,11 @@ impl Control {
                 Change::Delete => return registry.delete(name).map(|()| Value::Null),
             };
             endpoint.settings.service.as_ref().map(|name| outbound::service(&self.env, name)).transpose()?;
+            // One that is there already can still be turned off or otherwise changed.
+            let has_new_url = !registry.endpoint(name).is_ok_and(|known| known.settings.url == endpoint.settings.url);
+            if is_deployed && has_new_url {
+                endpoint.settings.check_deployable()?;
+            }
             let mut view = endpoint.view(now);
             if endpoint.secret() == new_secret || matches!(change, Change::Rotate) {
                 view["secret"] = endpoint.secret().into();

@@ -1,18 +1,15 @@
 //! Refusals and alerts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use super::Control;
 use crate::edge::message::{Notes, SourceRecord};
 use crate::edge::sql::{Json, Sql};
 use crate::edge::{Result, body, history, host, outbound};
 use crate::relay::alerts::{Incidents, Kind, Trouble};
+use crate::relay::refusals::flush_due_at;
 use crate::relay::stats::{Range, Series, floor};
 use crate::relay::{MINUTE, Millis, Problem, SECOND};
-
-/// However many requests are refused, a source's two rows are written no more often than this.
-const FLUSH_INTERVAL: Millis = 30 * SECOND;
 
 const ALERTS_PER_RUN: usize = 20;
 
@@ -21,14 +18,28 @@ pub struct Watch {
     pub incidents: Incidents,
     /// The sources that have changed since they were written, with the counts to add to their history.
     unflushed: BTreeMap<String, Series>,
-    is_resting: bool,
+    flushed_at: Millis,
+    noted_at: Millis,
 }
 
 impl Watch {
     pub fn open(sql: &Sql) -> Result<Self> {
         let rows = sql.rows("SELECT name, record FROM sources", &[])?;
         let sources = rows.into_iter().map(|(name, Json(record))| (name, record)).collect();
-        Ok(Self { sources, incidents: sql.load("incidents")?, unflushed: BTreeMap::new(), is_resting: false })
+        Ok(Self { sources, incidents: sql.load("incidents")?, unflushed: BTreeMap::new(), flushed_at: 0, noted_at: 0 })
+    }
+
+    fn note(&mut self, notes: BTreeMap<String, Notes>, now: Millis) {
+        self.noted_at = now;
+        for (name, Notes { refusals, setup_token }) in notes {
+            let minutes = self.unflushed.entry(name.clone()).or_default();
+            let record = self.sources.entry(name).or_default();
+            record.setup_token = setup_token.or(record.setup_token.take());
+            for refusal in refusals {
+                minutes.entry(floor(refusal.at, MINUTE)).or_default().refused += refusal.count;
+                record.refusals.record(refusal);
+            }
+        }
     }
 
     fn flush(&mut self, sql: &Sql) -> Result<()> {
@@ -41,32 +52,28 @@ impl Watch {
 }
 
 impl Control {
-    pub(super) fn take_notes(self: &Rc<Self>, notes: BTreeMap<String, Notes>, now: Millis) -> Result<()> {
-        let mut guard = self.watch.borrow_mut();
-        let watch = &mut *guard;
-        for (name, Notes { refusals, setup_token }) in notes {
-            let minutes = watch.unflushed.entry(name.clone()).or_default();
-            let record = watch.sources.entry(name).or_default();
-            record.setup_token = setup_token.or(record.setup_token.take());
-            for refusal in refusals {
-                minutes.entry(floor(refusal.at, MINUTE)).or_default().refused += refusal.count;
-                record.refusals.record(refusal);
-            }
+    pub(super) async fn take_notes(&self, notes: BTreeMap<String, Notes>, now: Millis) -> Result<()> {
+        self.watch.borrow_mut().note(notes, now);
+        self.check_spikes(now)?;
+        // An alarm and not a timer, for which Cloudflare would bill the object as awake.
+        match self.flush_if_due(now)? {
+            Some(due_at) => self.sql.set_alarm_by(due_at).await,
+            None => Ok(()),
         }
-        if !std::mem::replace(&mut watch.is_resting, true) {
-            self.sql.spawn(self.clone().flush_until_quiet());
-        }
-        drop(guard);
-        self.check_spikes(now).map(drop)
     }
 
-    /// Its timer also keeps the object in memory until what it holds is written.
-    async fn flush_until_quiet(self: Rc<Self>) {
-        while !self.watch.borrow().unflushed.is_empty() {
-            let _ = self.watch.borrow_mut().flush(&self.sql);
-            host::sleep(FLUSH_INTERVAL).await;
+    /// Says when to ask again, if refusals are still held in memory.
+    pub(super) fn flush_if_due(&self, now: Millis) -> Result<Option<Millis>> {
+        let mut watch = self.watch.borrow_mut();
+        if watch.unflushed.is_empty() {
+            return Ok(None);
         }
-        self.watch.borrow_mut().is_resting = false;
+        let due_at = flush_due_at(watch.flushed_at, watch.noted_at);
+        if now < due_at {
+            return Ok(Some(due_at));
+        }
+        watch.flushed_at = now;
+        watch.flush(&self.sql).map(|()| None)
     }
 
     pub(super) fn refusal_counts(&self, range: Range) -> Result<BTreeMap<String, Series>> {

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Arrival;
 use crate::edge::message::{self, Batch, NewEvent, ShardCall};
 use crate::edge::{Result, host};
+use crate::relay::carried::Carried;
 use crate::relay::filter::Labels;
-use crate::relay::placement::{self, Acquaintance, Home};
+use crate::relay::placement::{self, Acquaintance, Home, Homes};
 use crate::relay::registry::ShardName;
 use crate::relay::text::{is_time, label};
 use crate::{Event, Verified};
@@ -18,26 +19,33 @@ thread_local! {
 }
 
 /// Returns how many events were new and how many were copies, once all are durable.
-pub async fn store(arrival: &Arrival<'_>, verified: &Verified<'_>) -> Result<(usize, usize)> {
+pub async fn store(arrival: &Arrival<'_>, verified: &Verified<'_>, mut carried: Carried) -> Result<(usize, usize)> {
     let mut events = verified.events();
     events.iter_mut().for_each(|event| event.subject = event.subject.take().map(label));
-    let nonce = verified.nonce().map(|nonce| (label(nonce), verified.dedup_key()));
-    let mut left: Vec<_> = events.iter().collect();
+    if events.iter().any(|event| event.batch_item) {
+        carried = carried.into_items();
+    }
+    if let (Some(body), [event]) = (carried.body.take(), events.as_mut_slice()) {
+        event.body = body.into();
+    }
+    let mut left: Vec<_> = (0..events.len()).collect();
     let mut accepted = 0;
 
     // A shard that knows of more layouts sends its part back, once for each that appears.
     for _ in 0..3 {
         let mut layouts = LAYOUTS.with_borrow(|known| known.get(arrival.source).cloned().unwrap_or_default());
         layouts.insert(arrival.outline.shards);
-        let is_sharded = layouts.last() > Some(&1);
-        if let Some((nonce, key)) = nonce.as_ref().filter(|_| is_sharded) {
-            claim(arrival, nonce, key, &layouts).await?;
-        }
-        for (home, part) in place(arrival, std::mem::take(&mut left), &layouts).await? {
-            let batch = batch(arrival, home, &part, &layouts, nonce.clone().filter(|_| !is_sharded));
+        let homes = homes(arrival, verified, &events, &layouts);
+        let parts = place(arrival, &events, &homes, std::mem::take(&mut left)).await?;
+        let stores = parts.iter().map(async |(home, part)| {
+            let part: Vec<_> = part.iter().map(|index| &events[*index]).collect();
             let bodies: Vec<_> = part.iter().map(|event| &*event.body).collect();
-            let packed = message::pack(&ShardCall::Store(batch), &bodies)?;
-            let receipt = message::store(&arrival.incoming.env, &shard(arrival, home), &packed).await?;
+            let packed = message::pack(&ShardCall::Store(batch(arrival, *home, &part, &layouts, &carried)), &bodies)?;
+            message::store(&arrival.incoming.env, &shard(arrival, *home), &packed).await
+        });
+        let receipts = message::each(stores).await;
+        for (part, receipt) in parts.into_values().zip(receipts) {
+            let receipt = receipt?;
             match receipt.accepted {
                 Some(count) => accepted += count,
                 None => left.extend(part),
@@ -53,63 +61,50 @@ pub async fn store(arrival: &Arrival<'_>, verified: &Verified<'_>) -> Result<(us
     Err(host::unavailable("A source's shards disagree on its layouts."))
 }
 
-/// A token's home depends on the token alone, since whoever reuses it chooses the event.
-pub async fn claim(arrival: &Arrival<'_>, nonce: &str, key: &str, layouts: &BTreeSet<u16>) -> Result<()> {
-    let call = ShardCall::Claim { nonce: nonce.into(), key: key.into() };
-    for layout in layouts {
-        message::to_shard::<()>(&arrival.incoming.env, &shard(arrival, placement::home(nonce, *layout)), &call).await?;
-    }
-    Ok(())
-}
-
 pub fn shard(arrival: &Arrival, home: Home) -> ShardName {
     ShardName { source: arrival.source.into(), index: home.index }
 }
 
-/// Groups events by the shard that is to hold them, keeping their order.
-async fn place<'a, 'b>(
-    arrival: &Arrival<'_>,
-    events: Vec<&'a Event<'b>>,
-    layouts: &BTreeSet<u16>,
-) -> Result<BTreeMap<Home, Vec<&'a Event<'b>>>> {
-    let home = |event: &Event, layout| {
-        placement::home(
-            placement::routing_key(&event.dedup_key, event.subject.as_deref(), arrival.outline.has_own_key),
-            layout,
-        )
+fn homes(arrival: &Arrival, verified: &Verified, events: &[Event], layouts: &BTreeSet<u16>) -> Vec<Homes> {
+    let is_sharded = layouts.last() > Some(&1);
+    let mut former_subjects = if is_sharded { verified.former_subjects() } else { Vec::new() }.into_iter();
+    let homes_of = |event: &Event| {
+        let former_subject = former_subjects.next().map(|subject| subject.map(label));
+        let key_for = |subject| placement::routing_key(&event.dedup_key, subject, arrival.outline.has_own_key);
+        let former_key = former_subject.as_ref().map(|subject| key_for(subject.as_deref()));
+        Homes::of(key_for(event.subject.as_deref()), former_key, arrival.outline.shards, layouts)
     };
+    events.iter().map(homes_of).collect()
+}
+
+/// Groups the events at these indexes by the shard that is to hold them, keeping their order.
+async fn place(
+    arrival: &Arrival<'_>,
+    events: &[Event<'_>],
+    homes: &[Homes],
+    indexes: Vec<usize>,
+) -> Result<BTreeMap<Home, Vec<usize>>> {
+    let mut askings: BTreeMap<Home, Vec<usize>> = BTreeMap::new();
+    for index in &indexes {
+        homes[*index].to_ask.iter().for_each(|home| askings.entry(*home).or_default().push(*index));
+    }
+    let probes = askings.iter().map(async |(home, indexes)| {
+        let asked = indexes.iter().map(|index| (events[*index].dedup_key.clone(), events[*index].subject.clone()));
+        let call = ShardCall::Probe(asked.collect());
+        message::insist::<Vec<Acquaintance>>(&arrival.incoming.env, &shard(arrival, *home), &call).await
+    });
     let mut answers = vec![Vec::new(); events.len()];
-    if layouts.len() > 1 {
-        let mut askings: BTreeMap<Home, Vec<usize>> = BTreeMap::new();
-        for (index, event) in events.iter().enumerate() {
-            layouts.iter().for_each(|layout| askings.entry(home(event, *layout)).or_default().push(index));
-        }
-        let probes = askings.iter().map(async |(home, indexes)| {
-            let asked = indexes.iter().map(|index| (events[*index].dedup_key.clone(), events[*index].subject.clone()));
-            let call = ShardCall::Probe(asked.collect());
-            message::to_shard::<Vec<Acquaintance>>(&arrival.incoming.env, &shard(arrival, *home), &call).await
-        });
-        for ((home, indexes), known) in askings.iter().zip(message::each(probes).await) {
-            indexes.iter().zip(known?).for_each(|(index, known)| answers[*index].push((*home, known)));
-        }
+    for ((home, indexes), known) in askings.iter().zip(message::each(probes).await) {
+        indexes.iter().zip(known?).for_each(|(index, known)| answers[*index].push((*home, known)));
     }
     let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (event, answers) in events.into_iter().zip(answers) {
-        parts
-            .entry(placement::choose(home(event, arrival.outline.shards), answers.into_iter()))
-            .or_default()
-            .push(event);
+    for index in indexes {
+        parts.entry(placement::choose(homes[index].current, answers[index].drain(..))).or_default().push(index);
     }
     Ok(parts)
 }
 
-fn batch(
-    arrival: &Arrival,
-    home: Home,
-    events: &[&Event],
-    checked: &BTreeSet<u16>,
-    nonce: Option<(String, String)>,
-) -> Batch {
+fn batch(arrival: &Arrival, home: Home, events: &[&Event], checked: &BTreeSet<u16>, carried: &Carried) -> Batch {
     let new_event = |event: &&Event| NewEvent {
         key: event.dedup_key.clone(),
         labels: Labels {
@@ -121,14 +116,13 @@ fn batch(
         occurred_at: event.occurred_at_ms.filter(|time| is_time(*time)),
         size: event.body.len(),
     };
-    let is_batch = events.iter().any(|event| event.batch_item);
     Batch {
         shard: shard(arrival, home),
         layout: home.layout,
         checked: checked.clone(),
-        nonce,
-        content_type: if is_batch { Some("application/json".into()) } else { arrival.content_type() },
-        headers: arrival.kept_headers(),
+        nonce: None,
+        content_type: carried.content_type.clone(),
+        headers: carried.headers.clone(),
         events: events.iter().map(new_event).collect(),
     }
 }

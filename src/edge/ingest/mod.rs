@@ -4,8 +4,7 @@ mod certificates;
 mod deposit;
 mod notes;
 mod proxy;
-
-use std::collections::BTreeMap;
+mod tokens;
 
 use wasm_bindgen::JsValue;
 use worker::js_sys::Object;
@@ -13,17 +12,16 @@ use worker::web_sys::Response;
 
 use super::body::{self, Received};
 use super::http::{self, Incoming};
-use super::memory::SMALL_BODY_BYTES;
+use super::memory::{self, SMALL_BODY_BYTES};
 use super::{Result, host, outbound};
+use crate::providers::conversation::LOOKING_METHODS;
+use crate::relay::carried::Carried;
 use crate::relay::config::{Mode, Outline};
-use crate::relay::endpoint::is_reserved_header;
 use crate::relay::refusals::Cause;
 use crate::relay::text::{MAX_LABEL_BYTES, clip};
+use crate::relay::tokens::Admission;
 use crate::relay::{Problem, SECOND};
 use crate::{Reply, Request, Verifier};
-
-/// Kept headers are stored with every item of a batch.
-const MAX_KEPT_HEADER_BYTES: usize = 8 * 1024;
 
 thread_local! {
     static ACKNOWLEDGED: Result<Object> = http::init(200, &[http::JSON]);
@@ -49,13 +47,16 @@ pub async fn receive(incoming: &Incoming, name: &str) -> Result<Response> {
         None if !incoming.config.has_sources => return Err(misconfigured("invalid_config")),
         None => return Err(Problem::new(404, "unknown_source", "There is no such source. Check the URL's last part.")),
     };
+    let for_sender =
+        |problem: Problem| Problem { status: source.outline.answers.status_for(problem.status), ..problem };
     let verifier = source.verifier.as_ref().map_err(|problem| {
-        notes::refusal(incoming, name, problem, Vec::new());
-        misconfigured(&problem.code)
+        notes::refusal(incoming, name, &for_sender(problem.clone()), Vec::new());
+        for_sender(misconfigured(&problem.code))
     })?;
     let arrival = Arrival { incoming, source: name, outline: &source.outline, verifier };
     arrival.handle().await.or_else(|Rejection(problem, causes)| {
-        notes::refusal(incoming, name, &problem, causes);
+        let problem = for_sender(problem);
+        notes::refusal(incoming, name, &source.outline.explain(&problem), causes);
         let challenge = verifier.auth_challenge().filter(|_| problem.status == 401);
         http::failure(&problem, challenge.map(|challenge| ("www-authenticate", challenge)).as_slice())
     })
@@ -64,10 +65,16 @@ pub async fn receive(incoming: &Incoming, name: &str) -> Result<Response> {
 impl Arrival<'_> {
     async fn handle(&self) -> Result<Response, Rejection> {
         let Self { incoming, verifier, .. } = *self;
-        let Received { bytes, lease: _lease } = body::of_request(incoming, verifier.max_body_bytes()).await?;
+        let Received { bytes, mut lease } = body::of_request(incoming, verifier.max_body_bytes()).await?;
         let headers: Vec<_> = incoming.headers().collect();
         let (url, method) = (Some(incoming.url.as_str()), Some(incoming.method.as_str()));
         let request = Request { url, method, ..Request::new(&bytes, &headers, host::now()) };
+
+        if let Some(inflated) = verifier.inflated_size(&request).filter(|size| *size <= verifier.max_body_bytes()) {
+            drop(lease);
+            lease = memory::for_body(bytes.len() + inflated).await?;
+        }
+        let _lease = lease;
 
         let certificate_url = verifier.certificate_url(&request);
         let certificate = match &certificate_url {
@@ -75,7 +82,7 @@ impl Arrival<'_> {
             _ => None,
         };
         let request = Request { certificate: certificate.as_deref(), ..request };
-        let is_a_look = matches!(incoming.method.as_str(), "GET" | "HEAD" | "OPTIONS");
+        let is_a_look = LOOKING_METHODS.contains(&incoming.method.as_str());
         let verified = match certificate_url.and_then(|_| verifier.verify(&request)) {
             Ok(verified) => verified,
             // A person or a crawler opening the URL is not a refused webhook.
@@ -85,16 +92,23 @@ impl Arrival<'_> {
         if let Some(reply) = verified.reply() {
             return Ok(self.answer_handshake(reply).await?);
         }
+        if tokens::admit(self, &verified).await? == Admission::Duplicate {
+            return Ok(self.acknowledge(0, 1)?);
+        }
+        let carried = Carried::of(&request, &verified, verifier, incoming.config.admin_token.as_deref());
         if self.outline.mode == Mode::Proxy {
-            return Ok(proxy::pass(self, &verified).await?);
+            return Ok(proxy::pass(self, &verified, carried).await?);
         }
-        // Credentials alone verify a GET, but it carries no event.
-        if is_a_look {
-            return Ok(http::wrong_method("POST")?);
+        let (accepted, duplicates) = deposit::store(self, &verified, carried).await?;
+        Ok(self.acknowledge(accepted, duplicates)?)
+    }
+
+    fn acknowledge(&self, accepted: usize, duplicates: usize) -> Result<Response> {
+        if let Some(acknowledgement) = &self.outline.answers.acknowledgement {
+            return respond_with(acknowledgement);
         }
-        let (accepted, duplicates) = deposit::store(self, &verified).await?;
         let receipt = format!(r#"{{"accepted":{accepted},"duplicates":{duplicates}}}"#);
-        Ok(ACKNOWLEDGED.with(|init| http::respond(&receipt.into(), init.as_ref().map_err(Clone::clone)?))?)
+        ACKNOWLEDGED.with(|init| http::respond(&receipt.into(), init.as_ref().map_err(Clone::clone)?))
     }
 
     async fn answer_handshake(&self, reply: Reply) -> Result<Response> {
@@ -107,8 +121,7 @@ impl Arrival<'_> {
         if let Some(token) = &reply.setup_token {
             notes::setup_token(self.incoming, self.source, clip(token, MAX_LABEL_BYTES));
         }
-        let headers: Vec<_> = reply.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        http::private(reply.status, &if reply.body.is_empty() { JsValue::NULL } else { reply.body.into() }, &headers)
+        if reply.status == 405 { http::wrong_method("POST") } else { respond_with(&reply) }
     }
 
     /// Diagnosis hashes a body about a hundred times, so it is asked for, and rationed.
@@ -119,19 +132,11 @@ impl Arrival<'_> {
         let found = self.verifier.diagnose(request).into_iter();
         found.map(|found| Cause { cause: found.cause.as_str().into(), message: found.message }).collect()
     }
+}
 
-    fn content_type(&self) -> Option<String> {
-        self.incoming.header("content-type").map(|value| clip(value, MAX_LABEL_BYTES).into())
-    }
-
-    fn kept_headers(&self) -> BTreeMap<String, String> {
-        let mut room = MAX_KEPT_HEADER_BYTES;
-        let kept =
-            self.incoming.headers().filter(|(name, _)| self.verifier.keeps_header(name) && !is_reserved_header(name));
-        let fitting =
-            kept.filter(|(name, value)| room.checked_sub(name.len() + value.len()).map(|left| room = left).is_some());
-        fitting.map(|(name, value)| (name.into(), value.into())).collect()
-    }
+fn respond_with(reply: &Reply) -> Result<Response> {
+    let headers: Vec<_> = reply.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    http::private(reply.status, &if reply.body.is_empty() { JsValue::NULL } else { (&reply.body).into() }, &headers)
 }
 
 impl From<Problem> for Rejection {

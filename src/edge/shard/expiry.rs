@@ -30,7 +30,7 @@ impl Shard {
             self.alarm.set(None);
             self.wake(now)?;
         }
-        // An expired event's token is still at its home under that event's layout.
+        // The first release kept a token in the shard that its layout gave, so that layout must outlive the token.
         let source = log.config.sources.get(&log.assignment.source);
         let signed_since =
             source.and_then(|source| source.outline.token_window).map(|window| first_seq_at(now - window));
@@ -51,9 +51,7 @@ impl Log {
             return Ok(false);
         }
         let cutoff = now - self.config.retention;
-        let forget = "DELETE FROM nonces WHERE nonce IN (SELECT nonce FROM nonces WHERE at < ? LIMIT ?)";
-        let nonce_cutoff = now - self.config.nonce_life(&self.assignment.source);
-        let forgot_nonces = self.sql.run(forget, &[&nonce_cutoff, &READ_AHEAD])?.rows_written() > 0.0;
+        let forgot_nonces = self.forget_tokens(now - self.config.nonce_life(&self.assignment.source), READ_AHEAD)?;
 
         // The stored tally, since an event that is deleted before that is written would go uncounted after a crash.
         let end = first_seq_at(cutoff).min(self.stored_ledger.tallied + 1);

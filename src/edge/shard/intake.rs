@@ -12,7 +12,7 @@ use crate::relay::dispatch::Store;
 use crate::relay::filter::{Labels, email_terms};
 use crate::relay::placement::Acquaintance;
 use crate::relay::stats::Counts;
-use crate::relay::{Millis, Problem, Seq, first_seq_at};
+use crate::relay::{Millis, Seq, first_seq_at};
 
 /// About what an event's row, index entries and delivery take besides its body.
 const OVERHEAD_BYTES: u64 = 1024;
@@ -141,15 +141,6 @@ impl Log {
             }
         }
         Ok(true)
-    }
-
-    /// Binds a signed token to the first event that it came with.
-    pub(super) fn claim(&self, nonce: &str, key: &str, now: Millis) -> Result<()> {
-        self.sql.run("INSERT OR IGNORE INTO nonces VALUES (?, ?, ?)", &[&nonce, &key, &now])?;
-        match self.sql.value::<String>("SELECT key FROM nonces WHERE nonce = ?", &[&nonce])? {
-            Some(first) if first == key => Ok(()),
-            _ => Err(Problem::new(401, "token_reused", "This signature has already come with a different event.")),
-        }
     }
 
     pub(super) fn probe(&mut self, events: &[(String, Option<String>)]) -> Result<Vec<Acquaintance>> {

@@ -7,6 +7,7 @@ mod replay;
 mod report;
 mod run;
 mod tables;
+mod tokens;
 
 pub use query::MAX_TIMELINE_EVENTS;
 
@@ -127,6 +128,12 @@ impl Shard {
             ShardCall::Store(batch) => message::answer_store(&self.store(batch, &message.bodies).await?),
             ShardCall::Probe(events) => answer(&self.log.borrow_mut().probe(events)?),
             ShardCall::Claim { nonce, key } => answer(&self.log.borrow().claim(nonce, key, now)?),
+            ShardCall::BindToken { token, content, signed_at } => {
+                answer(&self.log.borrow().bind_token(token, content, *signed_at, now)?)
+            }
+            ShardCall::FormerToken(token) => answer(&self.log.borrow().former_token(token)?),
+            ShardCall::ContentOf(key) => answer(&self.log.borrow().content_of(key)?),
+            ShardCall::Ping => answer(&self.sql.ping()?),
             ShardCall::ProxyFor { shard, kind } => {
                 self.enrol(shard, 1).await?;
                 answer(&self.log.borrow().assignment.proxy_for(kind.as_deref()))

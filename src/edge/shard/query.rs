@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use worker::web_sys::Response;
 
 use super::{Log, tables};
-use crate::edge::message::Listed;
+use crate::edge::message::{Listed, Listing};
 use crate::edge::sql::{Json, Parameter};
 use crate::edge::{Result, http};
+use crate::relay::carried::{METHOD_HEADER, QUERY_HEADER};
 use crate::relay::cursor::{MAX_SEQ, Order, Slice};
 use crate::relay::delivery::{Delivery, State, Status};
 use crate::relay::dispatch::Store;
@@ -41,13 +42,18 @@ impl Log {
         order: Order,
         mut position: Seq,
         limit: usize,
-    ) -> Result<Slice<Listed>> {
+    ) -> Result<Listing> {
         let search = Search { filter, emails_only, order };
         let (mut items, mut examined) = (Vec::new(), 0);
         // One more than the limit shows whether a plain listing goes on.
         let mut size = limit + 1;
         let stopped_at = 'search: loop {
+            // Rows read are a daily quota on the free plan, and most polls find nothing new.
+            if order == Order::Asc && position >= self.head {
+                break None;
+            }
             let chunk = self.candidates(search, position, size)?;
+            examined += chunk.len();
             let is_last = chunk.len() < size;
             for Found { seq, event, deliveries } in chunk {
                 if filter.includes(&event.labels) && filter.includes_deliveries(&deliveries, &self.assignment) {
@@ -58,13 +64,13 @@ impl Log {
                 }
                 position = seq;
             }
-            examined += size;
             if is_last || examined >= MOST_EXAMINED {
                 break (!is_last).then_some(position);
             }
             size = CHUNK;
         };
-        Ok(Slice { items, stopped_at, head: self.head })
+        let changes = (self.assignment.revision, self.dispatcher.ledger.change_count());
+        Ok(Listing { slice: Slice { items, stopped_at, head: self.head }, examined, changes })
     }
 
     /// The next events beyond `position` in the filter's time range and index. They have yet to pass the filter.
@@ -141,6 +147,9 @@ impl Log {
         }
         let headers = self.sql.json::<BTreeMap<String, String>>("SELECT headers FROM events WHERE seq = ?", &[&seq])?;
         let mut view = event.view();
+        let header = |name| headers.as_ref().and_then(|headers| headers.get(name));
+        view["method"] = json!(header(METHOD_HEADER).map_or("POST", String::as_str));
+        view["query"] = json!(header(QUERY_HEADER));
         view["headers"] = json!(headers);
         view["deliveries"] = views.into();
         Ok(view)

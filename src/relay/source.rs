@@ -1,0 +1,170 @@
+//! One sender, as the Worker's variables describe it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::fields::Fields;
+use super::text::{NAME_RULE, is_name};
+use super::variables::{Environment, pasted, secret};
+use super::{Millis, Problem, SECOND};
+use crate::limits::DEFAULT_MAX_BODY_BYTES;
+use crate::{Answers, Code, Options, Verifier};
+
+pub const MAX_SHARDS: u16 = 32;
+
+pub struct Source {
+    pub verifier: Result<Verifier, Problem>,
+    pub outline: Outline,
+}
+
+/// What can be said of a source even if it has a mistake.
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub provider: Option<String>,
+    pub mode: Mode,
+    pub shards: u16,
+    pub diagnose: bool,
+    /// With the user's own dedup key, copies of an event may differ in subject.
+    pub has_own_key: bool,
+    /// Where a signature covers a token and not the event: for how long one signature can be accepted.
+    pub token_window: Option<Millis>,
+    pub public_url: Option<String>,
+    pub secrets: Vec<SecretState>,
+    pub answers: Answers,
+    /// Mistakes that the source works in spite of.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct SecretState {
+    pub name: String,
+    pub set: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Store,
+    Proxy,
+}
+
+impl Source {
+    pub(super) fn parse(name: &str, table: Value, env: Environment) -> Self {
+        let mut outline = Outline { shards: 1, ..Outline::default() };
+        let verifier = match table {
+            _ if !is_name(name) => Err(Problem::misconfigured(format!("A source's name must be {NAME_RULE}."))),
+            Value::Object(table) => outline.read(table, env),
+            _ => Err(Problem::misconfigured("A source must be a table with `provider` and `secret`.")),
+        };
+        // Whatever the mistake, it is not the sender's.
+        let verifier = verifier
+            .map_err(|problem| if problem.status < 500 { Problem::misconfigured(problem.message) } else { problem });
+        Self { verifier, outline }
+    }
+}
+
+impl Outline {
+    /// The number of shards in use. A proxy stores no events, and keeps its counts in one.
+    pub fn layout(&self) -> u16 {
+        if self.mode == Mode::Proxy { 1 } else { self.shards }
+    }
+
+    /// A refusal as the admin is to read it: with the secret that could not be tried, if that may be its cause.
+    pub fn explain(&self, refusal: &Problem) -> Problem {
+        match self.warnings.first() {
+            Some(warning) if refusal.code == Code::SignatureMismatch.as_str() => {
+                Problem { message: format!("{warning} {}", refusal.message), ..refusal.clone() }
+            }
+            _ => refusal.clone(),
+        }
+    }
+
+    fn read(&mut self, mut table: Map<String, Value>, env: Environment) -> Result<Verifier, Problem> {
+        self.provider = table.get("provider").and_then(|provider| match provider.as_str() {
+            Some(name) => Options::preset(name).is_ok().then(|| name.into()),
+            None => Some("custom".into()),
+        });
+        // From the provider alone, so that the sender hears of any other mistake in the status that it needs.
+        let provider_alone = Options::from_json(json!({ "provider": table.get("provider") }));
+        self.answers = provider_alone.map(|options| options.answers()).unwrap_or_default();
+        self.has_own_key = table.contains_key("dedup");
+        let public_url = table.get("publicUrl").or_else(|| table.get("public_url"));
+        self.public_url = public_url.and_then(Value::as_str).map(|url| pasted(url).into());
+        if let Some(name) = table.get_mut("secret").filter(|secret| secret.is_string()) {
+            *name = Value::Array(vec![name.take()]);
+        }
+
+        let mut fields = Fields::from(table);
+        let names = fields.take::<Vec<String>>("secret", "the name of a Worker secret, or a list of names")?;
+        let secrets: Vec<_> = names.iter().flatten().map(|name| self.resolve("secret", name, env)).collect();
+        let token_name = fields.text("verifyToken")?.or(fields.text("verify_token")?);
+        let token = token_name.map(|name| self.resolve("verify_token", &name, env));
+        let in_range = |shards: &u16| (1..=MAX_SHARDS).contains(shards);
+        self.shards =
+            fields.take_if("shards", &format!("a whole number from 1 to {MAX_SHARDS}"), in_range)?.unwrap_or(1);
+        self.mode = fields.take("mode", "\"store\" or \"proxy\"")?.unwrap_or_default();
+        self.diagnose = fields.flag("diagnose")?.unwrap_or(false);
+
+        let mut table = Map::from(fields);
+        table.extend(token.transpose()?.map(|token| ("verifyToken".into(), token.into())));
+        let options = Options::from_json(table.into())?;
+        let provider = options.provider();
+        let tolerance = options.tolerance_ms.unwrap_or(Millis::from(provider.tolerance_seconds) * SECOND);
+        self.token_window = (!provider.nonce.is_empty()).then_some(tolerance.saturating_mul(2));
+        let verifier = self.with_usable(secrets, &options)?;
+        if verifier.max_body_bytes() > DEFAULT_MAX_BODY_BYTES {
+            return Err(Problem::misconfigured(
+                "`max_body_bytes` cannot pass 25 MiB: a Worker has no memory for more.",
+            ));
+        }
+        Ok(verifier)
+    }
+
+    /// A new secret is often listed before its value is put. While any other can verify, the source goes on.
+    fn with_usable(&mut self, secrets: Vec<Result<String, Problem>>, options: &Options) -> Result<Verifier, Problem> {
+        let is_one_of_several = secrets.len() > 1;
+        let (mut usable, mut faults) = (Vec::new(), Vec::new());
+        for (secret, SecretState { name, .. }) in secrets.iter().zip(&self.secrets) {
+            match secret {
+                Ok(value) if !is_one_of_several => usable.push(value.as_str()),
+                Ok(value) => match Verifier::new(options, &[value]) {
+                    Err(error) if error.code() == Code::InvalidSecret => {
+                        faults.push(crate::Error::new(error.code(), format!("{name}: {}", error.message())).into());
+                    }
+                    _ => usable.push(value),
+                },
+                Err(problem) => faults.push(problem.clone()),
+            }
+        }
+        if usable.is_empty() && !faults.is_empty() {
+            return Err(faults.swap_remove(0));
+        }
+        let warn =
+            |fault: Problem| format!("{} Meanwhile, requests that are signed with it are refused.", fault.message);
+        self.warnings.extend(faults.into_iter().map(warn));
+        Ok(Verifier::new(options, &usable)?)
+    }
+
+    fn resolve(&mut self, key: &str, name: &str, env: Environment) -> Result<String, Problem> {
+        let value = secret(env, name.trim());
+        // People paste the secret itself here, and it must not come back out in a message.
+        let is_shown = value.is_some() || looks_like_a_name(name.trim());
+        let name = if is_shown { name.trim() } else { "(hidden)" };
+        self.secrets.push(SecretState { name: name.into(), set: value.is_some() });
+        let message = match is_shown {
+            true => format!("The Worker secret {name} is not set. Run `wrangler secret put {name}`."),
+            false => format!("`{key}` must be the name of a Worker secret that is set, not the secret itself."),
+        };
+        value.ok_or_else(|| crate::Error::new(Code::InvalidSecret, message).into())
+    }
+}
+
+/// Capitals in words of a natural length, which a key in hex or base32 is not.
+fn looks_like_a_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_uppercase())
+        && text.len() <= 64
+        && text
+            .split('_')
+            .all(|word| word.len() < 16 && word.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()))
+}
