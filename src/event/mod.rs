@@ -3,7 +3,9 @@
 pub(crate) mod batch;
 pub(crate) mod content;
 pub mod email;
+pub(crate) mod facts;
 pub(crate) mod key;
+mod pattern;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,8 +15,8 @@ pub(crate) use key::KeyRule;
 
 use crate::document::Document;
 use crate::verify::incoming::Incoming;
-use crate::verify::timestamp::event_time_ms;
 use email::Email;
+use facts::{ByType, Wrapping, describe};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,6 +48,10 @@ pub(crate) struct EventRules<'a> {
     pub action: &'a str,
     pub occurred_at: &'a str,
     pub subject: &'a str,
+    pub by_type: ByType,
+    pub wrapping: Option<Wrapping>,
+    /// Cuts off the part of a subject that differs between its events.
+    pub trim_subject: Option<fn(&str) -> &str>,
     /// The first release's `subject`, where that has been corrected. The gateway chooses an event's shard by its
     /// subject, so the copy that it stored then is found by this one.
     pub former_subject: Option<&'a str>,
@@ -66,6 +72,9 @@ impl<'a> EventRules<'a> {
         action: "",
         occurred_at: "",
         subject: "",
+        by_type: ByType::NONE,
+        wrapping: None,
+        trim_subject: None,
         former_subject: None,
         batch: Batch::Never,
         volatile: &[],
@@ -134,24 +143,4 @@ fn keyed_items<'a>(incoming: &Incoming<'a>) -> Option<Vec<(Cow<'a, str>, String)
         (item, if copy == 1 { key.text } else { format!("{}:{copy}", key.text) })
     });
     Some(keyed.collect())
-}
-
-fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
-    let text = |locator: &str| incoming.locate(locator).map(Cow::into_owned);
-    let renamed = rules.rename.and_then(|rename| rename(incoming.document()));
-    let kind = renamed.map(str::to_owned).or_else(|| match (text(rules.kind), text(rules.action)) {
-        (Some(kind), Some(action)) => Some(format!("{kind}.{action}")),
-        (kind, action) => kind.or(action),
-    });
-    let email = rules.email.and_then(|read| read(incoming.document()));
-    Event {
-        id: text(rules.id),
-        dedup_key,
-        kind,
-        occurred_at_ms: incoming.locate(rules.occurred_at).and_then(|time| event_time_ms(&time)),
-        subject: email.as_ref().and_then(|email| email.message_id.clone()).or_else(|| text(rules.subject)),
-        body: Cow::Borrowed(incoming.bytes()),
-        batch_item: false,
-        email,
-    }
 }

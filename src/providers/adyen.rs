@@ -55,13 +55,28 @@ pub(super) const ADYEN: Provider = Provider {
         key: KeyRule::Values(key_values, "the eight signed fields, and a dispute's stage"),
         key_is_partly_unsigned: Some(|item| dispute_stage(item).is_some()),
         batch: Batch::At(ITEMS),
+        by_type: ByType {
+            id: &[("recurring.token.*", "/eventId")],
+            occurred_at: &[("*.created", "/timestamp|/createdAt|/data/creationDate")],
+            // On a classic platform, `pspReference` names the request that changed the account.
+            subject: &[
+                ("ACCOUNT_HOLDER_*", "/content/accountHolderCode|/content/accountHolder/accountHolderCode"),
+                ("ACCOUNT_*", "/content/accountCode"),
+            ],
+        },
+        former_subject: Some(
+            "/NotificationRequestItem/originalReference|/NotificationRequestItem/pspReference|/originalReference\
+             |/pspReference|/data/id",
+        ),
         // In JSON, anything beside the item is unsigned, so the item's own fields come first.
         ..events(
             "",
-            "/NotificationRequestItem/eventCode|/eventCode|/type",
+            "/NotificationRequestItem/eventCode|/eventCode|/type|/eventType",
             "/NotificationRequestItem/eventDate|/eventDate|/timestamp|/createdAt",
             "/NotificationRequestItem/originalReference|/NotificationRequestItem/pspReference|/originalReference\
-             |/pspReference|/data/id",
+             |/pspReference|/data/id|/data/pspReference|/data/storedPaymentMethodId|/data/sweep/id\
+             |/data/cardOrderItemId|/data/paymentInstrument/id|/data/balanceAccount/id|/data/accountHolder/id\
+             |/data/merchantId|/id",
         )
     },
     conversation: Conversation {

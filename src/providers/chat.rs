@@ -13,12 +13,20 @@ pub(super) const SLACK: Provider = Provider {
     title: "Slack",
     schemes: &[v0("x-slack-signature", "x-slack-request-timestamp")],
     reading: Reading::FORMS,
-    events: events(
-        "/event_id",
-        "/event/type|/type|/command|/payload/$json/type",
-        "/event_time",
-        "/event/channel|/event/item/channel|/event/channel/id|/channel_id|/payload/$json/channel/id",
-    ),
+    events: EventRules {
+        wrapping: Some(Wrapping::FormPayload),
+        by_type: ByType { subject: &[("dnd_*", "/event/user")], ..ByType::NONE },
+        former_subject: Some(
+            "/event/channel|/event/item/channel|/event/channel/id|/channel_id|/payload/$json/channel/id",
+        ),
+        ..events(
+            "/event_id",
+            "/event/type|/type|/command",
+            "/event_time|/action_ts|/actions/0/action_ts",
+            "/event/channel|/event/item/channel|/event/channel/id|/channel_id|/channel/id|/view/id|/event/file_id\
+             |/event/channel_id|/event/subteam_id|/event/subteam/id|/event/user/id",
+        )
+    },
     conversation: Conversation {
         // Slack shows any other body to the user, or keeps their modal open with an error.
         acknowledgement: Some(Acknowledgement::EMPTY),

@@ -7,25 +7,6 @@ pub(super) const HUB_SHA256: Scheme = Scheme { prefix: "sha256=", ..Scheme::body
 pub(super) const HUB_SHA1: Scheme =
     Scheme { prefix: "sha1=", algorithm: Algorithm::Hmac(Hash::Sha1), ..Scheme::body_hmac("x-hub-signature") };
 
-pub(super) const GITHUB: Provider = Provider {
-    name: "github",
-    title: "GitHub",
-    schemes: &[HUB_SHA256, Scheme { legacy: true, ..HUB_SHA1 }],
-    events: EventRules {
-        action: "/action|/payload/$json/action",
-        ..events(
-            "x-github-delivery",
-            "x-github-event",
-            "/comment/updated_at|/pull_request/updated_at|/issue/updated_at|/workflow_run/updated_at",
-            "/pull_request/html_url|/issue/html_url|/workflow_run/html_url|/repository/full_name\
-             |/payload/$json/repository/full_name",
-        )
-    },
-    forwards: &["x-github-"],
-    evidence: &[VendorVector, VendorSdk],
-    ..Provider::DEFAULT
-};
-
 pub(super) const LINEAR: Provider = Provider {
     name: "linear",
     title: "Linear",
@@ -60,11 +41,21 @@ pub(super) const SENTRY: Provider = Provider {
     schemes: &[Scheme::body_hmac("sentry-hook-signature|sentry-app-signature")],
     events: EventRules {
         action: "/action",
+        // An edited or deleted comment keeps the time when it was written.
+        by_type: ByType {
+            occurred_at: &[
+                ("*.created", "/data/issue/firstSeen|/data/timestamp"),
+                ("metric_alert.resolved", "/data/metric_alert/date_closed"),
+            ],
+            ..ByType::NONE
+        },
+        former_subject: Some("/data/issue/id|/data/event/issue_id|/data/error/issue_id"),
         ..events(
             "",
             "sentry-hook-resource",
-            "sentry-hook-timestamp",
-            "/data/issue/id|/data/event/issue_id|/data/error/issue_id",
+            "/data/event/datetime|/data/error/datetime",
+            "/data/issue/id|/data/event/issue_id|/data/error/issue_id|/data/issue_id|/data/metric_alert/id\
+             |/data/installation/uuid",
         )
     },
     // A change to an issue has no id or time, so resolving it a second time can repeat the bytes. These headers are
@@ -75,6 +66,8 @@ pub(super) const SENTRY: Provider = Provider {
         is_change.then_some(KeyRule::ContentAnd(&["request-id", "sentry-hook-timestamp"]))
     }),
     reads: "request-id|sentry-hook-timestamp",
+    // The time of the attempt, and so not the event's.
+    forwards: &["sentry-hook-timestamp"],
     ..Provider::DEFAULT
 };
 

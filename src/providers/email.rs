@@ -3,6 +3,7 @@
 use super::sorted_form::{declare_form, sorted_fields};
 use super::vocabulary::*;
 use crate::event::email::senders;
+use crate::event::facts::INBOUND;
 use crate::verify::keys::MacKey;
 use crate::verify::scheme::Credential;
 
@@ -21,6 +22,10 @@ pub(super) const SENDGRID: Provider = Provider {
     events: EventRules {
         batch: Batch::At(""),
         email: Some(senders::sendgrid),
+        // Inbound Parse posts a multipart form.
+        wrapping: Some(Wrapping::Multipart),
+        trim_subject: Some(senders::sendgrid_message_id),
+        former_subject: Some("/sg_message_id"),
         ..events("/sg_event_id", "/event", "/timestamp", "/sg_message_id")
     },
     evidence: &[VendorVector, VendorSdk],
@@ -52,11 +57,15 @@ pub(super) const MAILGUN: Provider = Provider {
         ),
         volatile: &["/signature", "/timestamp", "/token"],
         email: Some(senders::mailgun),
+        // In routed mail, `event` would be a header that a stranger wrote.
+        rename: Some(|body| senders::is_mailgun_route(body).then_some(INBOUND)),
+        trim_subject: Some(senders::bare_message_id),
+        former_subject: Some("/event-data/message/headers/message-id|/Message-Id"),
         ..events(
             "/event-data/id",
             "/event-data/event|/event",
             "/event-data/timestamp",
-            "/event-data/message/headers/message-id|/Message-Id",
+            "/event-data/message/headers/message-id|/Message-Id|/message-id",
         )
     },
     nonce: MAILGUN_TOKEN,
@@ -68,12 +77,14 @@ pub(super) const POSTMARK: Provider = Provider {
     name: "postmark",
     title: "Postmark",
     schemes: &[Scheme::BASIC],
-    // The message id and record type, which Postmark suggests, would merge repeated opens and clicks.
+    // A key of the message id and record type would merge repeated opens and clicks.
     events: EventRules {
         key: KeyRule::Content,
         email: Some(senders::postmark),
+        former_subject: Some("/MessageID"),
         ..events("/ID", "/RecordType", "/DeliveredAt|/BouncedAt|/ReceivedAt|/ChangedAt", "/MessageID")
     },
+    forwards: &["x-pm-webhook-trace-id"],
     ..Provider::DEFAULT
 };
 
@@ -95,7 +106,8 @@ pub(super) const MANDRILL: Provider = Provider {
     events: EventRules {
         batch: Batch::At("/mandrill_events"),
         email: Some(senders::mandrill),
-        ..events("", "/event|/type", "/ts", "/_id|/msg/_id")
+        former_subject: Some("/_id|/msg/_id"),
+        ..events("", "/event|/type", "/ts", "/_id|/msg/_id|/reject/email|/entry/email")
     },
     conversation: Conversation { probes: "HEAD", ..Conversation::USUAL },
     handshake: Some(|handshake| Ok(is_mandrill_check(handshake).then(|| Reply::empty(200)))),
@@ -114,6 +126,8 @@ pub(super) const BREVO: Provider = Provider {
             list(body, "")?.map_or_else(|| list(body, "/items"), |items| Ok(Some(items)))
         }),
         email: Some(senders::brevo),
+        trim_subject: Some(senders::bare_message_id),
+        former_subject: Some("/message-id|/MessageId"),
         ..events("/Uuid/0", "/event", "/ts_epoch|/ts_event", "/message-id|/MessageId")
     },
     // Brevo discards an event that is answered with any 5xx.
@@ -128,6 +142,7 @@ pub(super) const SPARKPOST: Provider = Provider {
     events: EventRules {
         batch: Batch::At(""),
         email: Some(senders::sparkpost),
+        former_subject: Some("/msys/*/transmission_id"),
         ..events("/msys/*/event_id", "/msys/*/type", "/msys/*/timestamp", "/msys/*/transmission_id")
     },
     handshake: Some(|handshake| Ok(is_sparkpost_ping(handshake).then(|| Reply::empty(200)))),

@@ -16,6 +16,9 @@ use crate::verify::keys::secrets_match;
 const LISTS: [&[&str]; 3] =
     [&["/entry"], &["/changes", "/messaging", "/standby"], &["/value/messages", "/value/statuses"]];
 
+const SUBJECT: &str = "/entry/0/changes/0/value/statuses/0/id|/entry/0/changes/0/value/messages/0/from\
+    |/entry/0/messaging/0/sender/id|/entry/0/id";
+
 pub(super) const META: Provider = Provider {
     name: "meta",
     title: "Meta and WhatsApp",
@@ -25,14 +28,29 @@ pub(super) const META: Provider = Provider {
         batch: Batch::Split(split),
         rename: Some(messaging_type),
         action: "/entry/0/changes/0/value/statuses/0/status",
+        by_type: ByType {
+            occurred_at: &[
+                ("smb_message_echoes", "/entry/0/changes/0/value/message_echoes/0/timestamp"),
+                ("calls", "/entry/0/changes/0/value/calls/0/timestamp"),
+                ("user_preferences", "/entry/0/changes/0/value/user_preferences/0/timestamp"),
+            ],
+            // As for messages and their statuses: the customer's number, or the id that a status names.
+            subject: &[
+                ("smb_message_echoes", "/entry/0/changes/0/value/message_echoes/0/to"),
+                ("calls", "/entry/0/changes/0/value/calls/0/id"),
+                ("user_preferences", "/entry/0/changes/0/value/user_preferences/0/wa_id"),
+                ("message_template_*|template_*", "/entry/0/changes/0/value/message_template_id"),
+            ],
+            ..ByType::NONE
+        },
+        former_subject: Some(SUBJECT),
         ..events(
             "/entry/0/changes/0/value/messages/0/id|/entry/0/changes/0/value/statuses/0/id\
              |/entry/0/messaging/0/message/mid",
             "/entry/0/changes/0/field|/object",
             "/entry/0/changes/0/value/messages/0/timestamp|/entry/0/changes/0/value/statuses/0/timestamp\
              |/entry/0/messaging/0/timestamp|/entry/0/time",
-            "/entry/0/changes/0/value/statuses/0/id|/entry/0/changes/0/value/messages/0/from\
-             |/entry/0/messaging/0/sender/id|/entry/0/id",
+            SUBJECT,
         )
     },
     handshake: Some(answer_subscription),

@@ -7,6 +7,7 @@ pub(crate) mod conversation;
 mod developer;
 mod email;
 pub(crate) mod gateway;
+mod github;
 mod handshake;
 mod info;
 mod meta;
@@ -42,7 +43,7 @@ pub(crate) static PRESETS: [&Provider; 48] = [
     &standard::GITLAB,
     &gateway::TIMESTAMPED_HMAC,
     &commerce::STRIPE,
-    &developer::GITHUB,
+    &github::GITHUB,
     &commerce::SHOPIFY,
     &chat::SLACK,
     &twilio::TWILIO,
@@ -152,6 +153,7 @@ mod vocabulary {
     pub(super) use super::{Answer, Handshake, Provider};
     pub(super) use crate::document::{Document, Forms};
     pub(super) use crate::error::error;
+    pub(super) use crate::event::facts::{ByType, Wrapping};
     pub(super) use crate::event::{Batch, EventRules, KeyRule};
     pub(super) use crate::verify::incoming::{Incoming, Reading};
     pub(super) use crate::verify::scheme::{Algorithm, Covers, KeyFormat, Quirks, Scheme};

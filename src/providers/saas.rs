@@ -35,7 +35,8 @@ pub(super) const HUBSPOT: Provider = Provider {
         key: KeyRule::Content,
         batch: Batch::At(""),
         volatile: &["/attemptNumber"],
-        ..events("/eventId", "/subscriptionType|/eventType", "/occurredAt", "/objectId")
+        former_subject: Some("/objectId"),
+        ..events("/eventId", "/subscriptionType|/eventType", "/occurredAt", "/objectId|/fromObjectId|/vid")
     },
     reads: "x-hubspot-signature-version",
     prepare: |draft| if draft.options.legacy { draft.fill("x-hubspot-signature-version", "v1") } else { Ok(()) },

@@ -40,7 +40,7 @@ pub(super) const TWILIO: Provider = Provider {
     events: events(
         "i-twilio-idempotency-token",
         "/EventType|/MessageStatus|/SmsStatus|/CallStatus|/type",
-        "/time",
+        "/time|/Timestamp",
         "/MessageSid|/CallSid|/ConversationSid",
     ),
     conversation: Conversation {

@@ -11,6 +11,7 @@ use super::timestamp::TimeUnit;
 use super::{Encoding, Hash};
 use crate::Error;
 use crate::error::error;
+use crate::event::facts::ByType;
 use crate::event::{Batch, EventRules, KeyRule};
 use crate::providers::Provider;
 
@@ -84,6 +85,12 @@ impl CustomProvider {
             kind: self.kind.as_deref().unwrap_or(base.events.kind),
             occurred_at: self.occurred_at.as_deref().unwrap_or(base.events.occurred_at),
             subject: self.subject.as_deref().unwrap_or(base.events.subject),
+            by_type: ByType {
+                id: if self.id.is_some() { &[] } else { base.events.by_type.id },
+                occurred_at: if self.occurred_at.is_some() { &[] } else { base.events.by_type.occurred_at },
+                subject: if self.subject.is_some() { &[] } else { base.events.by_type.subject },
+            },
+            trim_subject: base.events.trim_subject.filter(|_| self.subject.is_none()),
             former_subject: base.events.former_subject.map(|former| self.subject.as_deref().unwrap_or(former)),
             batch: self.batch.as_deref().map_or(base.events.batch, Batch::At),
             ..base.events

@@ -88,17 +88,37 @@ fn outside_window(lead_ms: i64, tolerance_ms: i64, now_ms: i64) -> Error {
     }
 }
 
-/// An event's own time: RFC 3339, in UTC if it names no zone, or a number of seconds, milliseconds or microseconds.
+/// An event's own time: a date and time, or a number of seconds, milliseconds or microseconds.
 pub(crate) fn event_time_ms(text: &str) -> Option<i64> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let Some(number) = digits(whole) else {
-        return rfc3339_ms(text).or_else(|| rfc3339_ms(&format!("{}Z", text.trim_end_matches(" UTC"))));
+        return rfc3339_ms(text).or_else(|| rfc3339_ms(&as_rfc3339(text)?));
     };
     if number < UNIT_BOUNDARY {
         let thousandths: String = fraction.chars().chain("000".chars()).take(3).collect();
         return Some(number * 1000 + digits(&thousandths)?);
     }
     [number, number / 1000].into_iter().find(|ms| ms / 1000 < UNIT_BOUNDARY)
+}
+
+/// From `2027-01-15 08:00:00 +0100` or `Fri, 15 Jan 2027 08:00:00 +0100`, in UTC if it names no zone.
+fn as_rfc3339(text: &str) -> Option<String> {
+    let (local, zone) = match *text.as_bytes() {
+        [ref local @ .., sign @ (b'+' | b'-'), h1, h2, m1, m2] => (local, [sign, h1, h2, b':', m1, m2]),
+        [ref local @ .., b'U', b'T', b'C'] | ref local => (local, *b"+00:00"),
+    };
+    let mut rewritten = Vec::new();
+    let rest = if let [_, _, _, b',', b' ', d1, d2, b' ', m1, m2, m3, b' ', y1, y2, y3, y4, ref time @ ..] = *local {
+        let months = b"JanFebMarAprMayJunJulAugSepOctNovDec".as_chunks().0;
+        let month = months.iter().position(|name| *name == [m1, m2, m3])? as u8 + 1;
+        rewritten.extend_from_slice(&[y1, y2, y3, y4, b'-', b'0' + month / 10, b'0' + month % 10, b'-', d1, d2]);
+        time
+    } else {
+        local
+    };
+    rewritten.extend_from_slice(rest.trim_ascii_end());
+    rewritten.extend_from_slice(&zone);
+    String::from_utf8(rewritten).ok()
 }
 
 fn rfc3339_ms(text: &str) -> Option<i64> {

@@ -273,7 +273,10 @@ fn brevo() {
         ("hard_bounce", NO_USER, hard(NO_USER)),
         ("invalid_email", "No such domain", hard("No such domain")),
         ("soft_bounce", BLOCKED, soft(BLOCKED)),
+        ("hard_bounced", NO_USER, hard(NO_USER)),
+        ("soft_bounced", BLOCKED, soft(BLOCKED)),
         ("spam", "", plain(Complained)),
+        ("complaint", "", plain(Complained)),
         ("list_addition", "", None),
     ];
     for (name, reason, meaning) in cases {
@@ -324,24 +327,78 @@ fn sparkpost() {
 #[wasm_bindgen_test(unsupported = test)]
 fn inbound_mail_is_received() {
     let id = "<1@example.org>";
+    let mail = format!("From: {BOB}\r\nDate: Fri, 15 Jan 2027 07:00:00 +0000\r\nMessage-ID: {id}\r\n\r\nHello");
     let cases = [
+        ("postmark", json!({ "MessageID": id, "FromFull": { "Email": "" }, "OriginalRecipient": ANN })),
         ("postmark", json!({ "MessageID": id, "FromFull": { "Email": BOB }, "ToFull": [{ "Email": ANN }] })),
         ("brevo", json!({ "items": [{ "Uuid": ["1a82"], "MessageId": id, "To": [{ "Address": ANN }] }] })),
         ("mandrill", json!([{ "event": "inbound", "msg": { "email": ANN, "headers": { "Message-Id": id } } }])),
-        ("sparkpost", json!([{ "msys": { "relay_message": { "msg_from": BOB, "rcpt_to": ANN } } }])),
+        ("mandrill", json!([{ "event": "inbound", "msg": { "email": ANN, "raw_msg": mail } }])),
+        (
+            "sparkpost",
+            json!([{ "msys": { "relay_message": { "rcpt_to": ANN, "content": { "email_rfc822": mail } } } }]),
+        ),
     ];
-    for (provider, body) in cases {
-        let email = email_of(provider, &body);
-        assert_eq!((email.kind, email.recipients), (Received, vec![ANN.to_owned()]), "{provider}");
-        assert_eq!(email.message_id.as_deref(), (provider != "sparkpost").then_some("1@example.org"));
+    let envelope = json!({ "to": [ANN], "from": BOB }).to_string();
+    let forms = [
+        ("sendgrid", multipart(&[("headers", &mail), ("to", BOB), ("envelope", &envelope)])),
+        ("sendgrid", multipart(&[("email", &mail), ("envelope", &envelope)])),
+        ("mailgun", format!("sender={BOB}&recipient={ANN}&Message-Id={id}")),
+        ("mailgun", format!("sender=&recipient={ANN}&body-mime=Message-ID:{id}")),
+    ];
+    for (provider, body) in cases.map(|(provider, body)| (provider, body.to_string())).into_iter().chain(forms) {
+        let seen = receive(provider, &body).remove(0);
+        let email = Email { message_id: Some("1@example.org".into()), ..event(Received, None, &[ANN]) };
+        assert_eq!((seen.kind.as_deref(), &seen.subject), (Some("inbound"), &email.message_id), "{body}");
+        assert_eq!((seen.email, seen.occurred_at_ms), (Some(email), None), "{body}");
     }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn the_id_of_inbound_mail_is_read_from_its_own_headers() {
+    for (mail, expected) in [
+        ("message-id: <1@example.org>\n", Some("1@example.org")),
+        ("Message-ID:\r\n <1@example.org>\r\nSubject: Hello\r\n", Some("1@example.org")),
+        ("Message-ID:\r\nSubject: Hello\r\n", None),
+        ("DKIM-Signature: h=from:\r\n message-id:to\r\nX-Message-ID: <2@example.org>\r\n", None),
+        ("Subject: Grüße\r\n\r\nMessage-ID: <2@example.org>\r\n", None),
+    ] {
+        let body = json!([{ "msys": { "relay_message": { "rcpt_to": ANN, "content": { "email_rfc822": mail } } } }]);
+        assert_eq!(email_of("sparkpost", &body).message_id.as_deref(), expected, "{mail}");
+    }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn an_event_without_an_email_has_its_message_as_subject() {
+    for (provider, body, subject) in [
+        ("sendgrid", r#"[{"event":"group_resubscribe","sg_message_id":"Qm3k_x9.recvd-5f6c-1.0"}]"#, "Qm3k_x9"),
+        ("brevo", r#"{"event":"replied","message-id":"<1@shop.example>"}"#, "1@shop.example"),
+        ("mailgun", "event=bounced&Message-Id=<1@shop.example>", "1@shop.example"),
+        ("mailgun", "event=opened&message-id=1@shop.example", "1@shop.example"),
+    ] {
+        let seen = receive(provider, body).remove(0);
+        assert_eq!((seen.email, seen.subject.as_deref()), (None, Some(subject)), "{body}");
+    }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_message_that_mailgun_rejects_has_its_one_addressee() {
+    let recipients = |to: String| {
+        let message = json!({ "headers": { "message-id": "1@shop.example", "to": to } });
+        email_of("mailgun", &json!({ "event-data": { "event": "rejected", "message": message } })).recipients
+    };
+    assert_eq!(recipients(format!("Ann <{ANN}>")), [ANN]);
+    assert!(recipients(format!("{ANN}, Bob <{BOB}>")).is_empty());
 }
 
 #[wasm_bindgen_test(unsupported = test)]
 fn a_header_of_routed_mail_cannot_make_it_a_complaint() {
     let form = format!("sender={BOB}&recipient={ANN}&Message-Id=%3C1%40example.org%3E&event=complained");
-    let email = receive("mailgun", &form).remove(0).email.unwrap();
-    assert_eq!((email.kind, email.message_id.as_deref()), (Received, Some("1@example.org")));
+    for form in [format!("{form}&sender={BOB}"), form] {
+        let seen = receive("mailgun", &form).remove(0);
+        assert_eq!((seen.kind.as_deref(), seen.email.unwrap().kind), (Some("inbound"), Received));
+        assert_eq!(seen.subject.as_deref(), Some("1@example.org"));
+    }
 }
 
 #[wasm_bindgen_test(unsupported = test)]
@@ -510,7 +567,15 @@ fn email_of(provider: &str, body: &Value) -> Email {
     receive(provider, &body.to_string()).remove(0).email.unwrap()
 }
 
+fn multipart(fields: &[(&str, &str)]) -> String {
+    let part = |(name, value): &(&str, &str)| {
+        format!("--cut\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
+    };
+    fields.iter().map(part).collect::<String>() + "--cut--\r\n"
+}
+
 struct Seen {
+    kind: Option<String>,
     email: Option<Email>,
     subject: Option<String>,
     occurred_at_ms: Option<i64>,
@@ -519,8 +584,17 @@ struct Seen {
 /// Signs the body as the provider would, and verifies it.
 fn receive(provider: &str, body: &str) -> Vec<Seen> {
     let sender = Sender::named(provider);
-    let form = [("content-type", "application/x-www-form-urlencoded")];
-    let sent = sender.send(body.as_bytes(), &form[..usize::from(body.starts_with("sender="))], "msg_1", NOW).unwrap();
-    let seen = |event: Event| Seen { email: event.email, subject: event.subject, occurred_at_ms: event.occurred_at_ms };
+    let headers: &[_] = match body.as_bytes()[0] {
+        b'{' | b'[' => &[],
+        b'-' => &[("content-type", "multipart/form-data; boundary=cut")],
+        _ => &[("content-type", "application/x-www-form-urlencoded")],
+    };
+    let sent = sender.send(body.as_bytes(), headers, "msg_1", NOW).unwrap();
+    let seen = |event: Event| Seen {
+        kind: event.kind,
+        email: event.email,
+        subject: event.subject,
+        occurred_at_ms: event.occurred_at_ms,
+    };
     sent.verified(&sender.verifier, |delivery| delivery.events().into_iter().map(seen).collect()).unwrap()
 }

@@ -4,6 +4,7 @@
 
 mod diagnosis;
 mod email;
+mod facts;
 mod handshakes;
 mod keys;
 mod presets;

@@ -348,7 +348,7 @@ export const payloads = {
   },
   sentry: {
     type: "issue.created",
-    build: (m) => ({ action: "created", data: { issue: { id: m.subject, title: m.note } } }),
+    build: (m) => ({ action: "created", data: { issue: { id: m.subject, title: m.note, firstSeen: m.iso } } }),
   },
   workos: {
     type: "user.created",

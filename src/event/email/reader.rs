@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::tags::Tags;
 use super::{Email, Kind, MAX_REASON_BYTES, MAX_RECIPIENTS, MAX_TEXT_BYTES, clip};
 use crate::document::{Document, Field, Json};
+use crate::event::pattern::fits;
 use crate::verify::incoming::alternatives;
 
 /// Each place is a JSON pointer, or several joined by `|`.
@@ -14,6 +15,8 @@ pub(super) struct Reader {
     /// The first rule that fits decides. With none, the event is not about an email.
     pub rules: &'static [Rule],
     pub message_id: &'static str,
+    /// Failing that, the text of inbound mail or of its headers.
+    pub mail: &'static str,
     /// Those whom this event is about.
     pub recipients: &'static str,
     /// Failing that, all to whom the message went.
@@ -45,6 +48,7 @@ impl Reader {
         name: "",
         rules: &[],
         message_id: "",
+        mail: "",
         recipients: "",
         addressees: "",
         reason: "",
@@ -62,8 +66,10 @@ impl Reader {
         };
         // Several providers put the receiving server's "250 OK" where a reason would be.
         let has_reason = matches!(kind, Kind::Delayed | Kind::Failed | Kind::Bounced | Kind::Complained);
+        let in_mail = || Some(message_id_header(&first(event, self.mail)?)?.to_owned().into());
+        let message_id = first(event, self.message_id).or_else(in_mail);
         let mut email = Email {
-            message_id: first(event, self.message_id).and_then(|id| bare(&id).map(String::from)),
+            message_id: message_id.and_then(|id| bare(&id).map(String::from)),
             kind,
             recipients: addresses(event, self.recipients),
             permanent,
@@ -94,17 +100,6 @@ impl Reader {
         };
         self.rules.iter().find(|(names, condition, _)| fits(names, &name) && holds(condition)).map(|rule| rule.2)
     }
-}
-
-/// A pattern is words joined by `|`, in any letter case. A final `*` stands for one or more characters, and the
-/// empty pattern for no text.
-pub(super) fn fits(pattern: &str, text: &str) -> bool {
-    pattern.split('|').any(|word| match word.strip_suffix('*') {
-        Some(start) => {
-            text.len() > start.len() && text.as_bytes()[..start.len()].eq_ignore_ascii_case(start.as_bytes())
-        }
-        None => text.eq_ignore_ascii_case(word),
-    })
 }
 
 /// A string, or the exact text of a number or a flag.
@@ -144,8 +139,18 @@ fn addresses(event: &Document, places: &str) -> Vec<String> {
     found
 }
 
+/// Only the headers count, since a body may quote those of another message.
+fn message_id_header(mail: &str) -> Option<&str> {
+    const NAME: &str = "message-id:";
+    let mut lines = mail.split('\n').take_while(|line| !line.trim_ascii().is_empty());
+    let header = lines.find(|line| line.get(..NAME.len()).is_some_and(|name| name.eq_ignore_ascii_case(NAME)))?;
+    // Outlook puts the value on a line of its own.
+    let value = bare(&header[NAME.len()..]);
+    value.or_else(|| lines.next().filter(|line| line.starts_with(' ') || line.starts_with('\t')))
+}
+
 /// An address or a message id, without the display name and angle brackets that it may come in.
-fn bare(text: &str) -> Option<&str> {
+pub(super) fn bare(text: &str) -> Option<&str> {
     let text = text.trim_ascii();
     let inside = text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<'));
     let bare = inside.map_or(text, |(_, inside)| inside.trim_ascii());

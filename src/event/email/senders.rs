@@ -5,9 +5,9 @@
 
 use super::Kind::{Clicked, Complained, Delayed, Delivered, Failed, Opened, Queued, Received, Sent, Unsubscribed};
 use super::reader::Outcome::{HardBounce, Is, Nothing, SoftBounce, UnexplainedBounce};
-use super::reader::Reader;
+use super::reader::{Reader, bare};
 use super::{Email, MAX_REASON_BYTES, clip};
-use crate::document::{Document, Json};
+use crate::document::{Document, Field, Json};
 
 /// Rasket's events have the same shape.
 pub(crate) fn resend(body: &Document) -> Option<Email> {
@@ -64,22 +64,35 @@ pub(crate) fn sendgrid(item: &Document) -> Option<Email> {
                    |useragent|url|url_offset|bounce_classification|asm_group_id|send_at|domain|from|pool|newsletter",
         ..Reader::EMPTY
     };
-    let mut email = READER.read(item)?;
+    const INBOUND_PARSE: Reader = Reader {
+        rules: &[("", "/envelope=*", Is(Received))],
+        mail: "/headers|/email",
+        recipients: "/envelope/$json/to/0",
+        ..Reader::EMPTY
+    };
+    let Some(mut email) = READER.read(item) else {
+        return item.as_form().and_then(|_| INBOUND_PARSE.read(item));
+    };
     if let Some(id) = &mut email.message_id {
-        id.truncate(sendgrid_id_length(id));
+        id.truncate(sendgrid_message_id(id).len());
     }
     Some(email)
 }
 
-/// How much of an event's id is the `X-Message-Id` that sending returned. The rest differs between recipients.
-fn sendgrid_id_length(id: &str) -> usize {
+/// The part of an event's id that is the `X-Message-Id` that sending returned. The rest differs between recipients.
+pub(crate) fn sendgrid_message_id(id: &str) -> &str {
     let end = match id.split_once('@') {
         // A late bounce may have only the Message-ID header, which starts with the id if SendGrid wrote it.
         Some((start, host)) => host.contains("ismtpd").then_some(start.len()),
         // Older ids have dots of their own.
         None => id.find(".filter").or_else(|| id.find('.')),
     };
-    end.filter(|end| *end > 0).unwrap_or(id.len())
+    &id[..end.filter(|end| *end > 0).unwrap_or(id.len())]
+}
+
+/// An event that has no `Email` is still about the same message as those that have one.
+pub(crate) fn bare_message_id(id: &str) -> &str {
+    bare(id).unwrap_or(id)
 }
 
 pub(crate) fn mailgun(body: &Document) -> Option<Email> {
@@ -113,12 +126,26 @@ pub(crate) fn mailgun(body: &Document) -> Option<Email> {
     };
     // A route posts a stranger's headers as fields, so no field of a form may choose the kind.
     const ROUTE: Reader = Reader {
-        rules: &[("", "/sender=*", Is(Received))],
+        rules: &[("", "", Is(Received))],
         message_id: "/Message-Id",
+        mail: "/body-mime",
         recipients: "/recipient",
         ..Reader::EMPTY
     };
-    READER.read_at(body, "/event-data").or_else(|| ROUTE.read(body))
+    let Some(mut email) = READER.read_at(body, "/event-data") else {
+        return if is_mailgun_route(body) { ROUTE.read(body) } else { None };
+    };
+    // A rejected message has only its To header, which is used if it is plainly one address.
+    if email.kind == Failed && email.recipients.is_empty() {
+        let to = body.text("/event-data/message/headers/to").unwrap_or_default();
+        email.recipients.extend(bare(&to).filter(|_| to.split('@').count() == 2).map(String::from));
+    }
+    Some(email)
+}
+
+/// The sender is empty for a bounce message, and comes twice if the mail has a header of that name.
+pub(crate) fn is_mailgun_route(body: &Document) -> bool {
+    !matches!(body.field("/sender"), Field::Missing)
 }
 
 pub(crate) fn postmark(body: &Document) -> Option<Email> {
@@ -143,6 +170,7 @@ pub(crate) fn postmark(body: &Document) -> Option<Email> {
             ("SubscriptionChange", "/Origin=Customer|Admin", Nothing),
             ("SubscriptionChange", "/SuppressionReason=ManualSuppression", Is(Unsubscribed)),
             ("|Inbound", "/FromFull/Email=*", Is(Received)),
+            ("|Inbound", "/OriginalRecipient=*", Is(Received)),
         ],
         message_id: "/MessageID",
         recipients: "/Email|/Recipient|/OriginalRecipient|/ToFull",
@@ -184,6 +212,7 @@ pub(crate) fn ses(envelope: &Document) -> Option<Email> {
                  |/deliveryDelay/delayType|/reject/reason|/failure/errorMessage",
         tags: "/mail/tags",
         not_tags: "ses:*",
+        ..Reader::EMPTY
     };
     READER.read(&Document::Json(Json::new(&envelope.text("/Message")?)))
 }
@@ -206,6 +235,7 @@ pub(crate) fn mandrill(item: &Document) -> Option<Email> {
             ("inbound", "", Is(Received)),
         ],
         message_id: "/_id|/msg/_id|/msg/headers/Message-Id",
+        mail: "/msg/raw_msg",
         recipients: "/msg/email",
         reason: "/msg/diag|/msg/bounce_description|/msg/reject/reason",
         tags: "/msg/metadata|/msg/tags",
@@ -230,9 +260,9 @@ pub(crate) fn brevo(item: &Document) -> Option<Email> {
             ("click", "", Is(Clicked)),
             ("unsubscribed|unsubscribe", "", Is(Unsubscribed)),
             ("blocked|error", "", Is(Failed)),
-            ("hard_bounce|invalid_email", "", HardBounce),
-            ("soft_bounce", "", SoftBounce),
-            ("spam", "", Is(Complained)),
+            ("hard_bounce|hard_bounced|invalid_email", "", HardBounce),
+            ("soft_bounce|soft_bounced", "", SoftBounce),
+            ("spam|complaint", "", Is(Complained)),
             ("", "/Uuid/0=*", Is(Received)),
         ],
         message_id: "/message-id|/MessageId",
@@ -268,6 +298,7 @@ pub(crate) fn sparkpost(item: &Document) -> Option<Email> {
         ],
         // Sending returns the transmission's id; `message_id` is never shown to the sender.
         message_id: "/transmission_id|/message_id",
+        mail: "/content/email_rfc822",
         recipients: "/raw_rcpt_to|/rcpt_to",
         reason: "/raw_reason|/reason|/fbtype",
         tags: "/rcpt_meta|/rcpt_tags|/campaign_id",

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::reader::{fits, scalar};
+use super::reader::scalar;
 use super::{MAX_TAGS, MAX_TEXT_BYTES, clip};
 use crate::document::{Document, Json};
+use crate::event::pattern::fits;
 use crate::verify::incoming::alternatives;
 
 /// The place of tags that stand among the event's own fields.
