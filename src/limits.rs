@@ -18,6 +18,14 @@ pub const MAX_SIGNATURES: usize = 32;
 /// Distinct times in one signature header. Each costs a hash of the body.
 pub const MAX_TIMESTAMPS: usize = 4;
 
+/// Other spellings of a signed URL that are tried when the provider's own fail. Each costs a hash of the body.
+pub const MAX_URL_SPELLINGS: usize = 32;
+
+/// The same under a public key, or for a body over `MAX_RESPELT_BODY_BYTES`.
+pub const MAX_COSTLY_URL_SPELLINGS: usize = 8;
+
+pub const MAX_RESPELT_BODY_BYTES: usize = 1024 * 1024;
+
 pub const MAX_SECRETS: usize = 32;
 
 /// SendGrid's 768 kB batches, the largest, hold about 4,000.

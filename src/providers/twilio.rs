@@ -116,7 +116,9 @@ fn spellings(url: &str) -> Vec<String> {
 
 fn escaped_again(query: &str) -> String {
     let escape = |text: Cow<str>| utf8_percent_encode(&text, QUERY_ESCAPES).to_string();
-    let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+    let pairs = form_urlencoded::parse(query.strip_prefix('?').unwrap_or(query).as_bytes());
     let pairs: Vec<_> = pairs.map(|(name, value)| format!("{}={}", escape(name), escape(value))).collect();
-    if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) }
+    let escaped = if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) };
+    // Escaping a fragment, or replacing bytes that are not UTF-8, would change what the URL means.
+    if query.contains('#') || escaped.contains("%EF%BF%BD") { query.to_owned() } else { escaped }
 }

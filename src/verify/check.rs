@@ -9,11 +9,14 @@ use super::incoming::{Incoming, is_pointer};
 use super::keys::Key;
 use super::plan::{Plan, TimePlace, first_value, missing};
 use super::scheme::Algorithm;
+use super::spellings::{self, Spelling};
 use super::timestamp::Window;
-use super::{credentials, public_url};
+use super::{Hash, credentials, public_url};
 use crate::error::error;
 use crate::event::batch;
-use crate::limits::{MAX_SIGNATURES, MAX_TIMESTAMPS};
+use crate::limits::{
+    MAX_COSTLY_URL_SPELLINGS, MAX_RESPELT_BODY_BYTES, MAX_SIGNATURES, MAX_TIMESTAMPS, MAX_URL_SPELLINGS,
+};
 use crate::{Code, Error};
 
 /// Which key matched, and whether a time was signed.
@@ -21,6 +24,8 @@ use crate::{Code, Error};
 pub(super) struct Match {
     pub key: usize,
     pub timed: bool,
+    /// Which of `spellings::others` the sender called, if not the URL as it came.
+    pub spelling: Option<u8>,
 }
 
 /// What a request offers as proof.
@@ -76,17 +81,16 @@ impl Plan {
     fn check_one(&self, incoming: &Incoming, keys: &[(usize, Key)], window: Window) -> Result<Match, Error> {
         let mut claim = Claim::default();
         self.claim(incoming, window, &mut claim)?;
-        let signatures = Signatures { texts: &claim.signatures, encoding: self.encoding };
         let urls = if self.signs_url() { self.urls(incoming)? } else { Vec::new() };
-        let timed = !claim.times.is_empty();
-        for time in if timed { &claim.times[..] } else { &[Cow::Borrowed("")] } {
-            for url in if urls.is_empty() { const { &[String::new()] } } else { &urls[..] } {
-                let content = self.content(incoming, time, url)?;
-                let accepts = |(_, key): &(usize, Key)| key.accepts(&content, signatures, &incoming.request);
-                if let Some(key) = keys.iter().position(accepts) {
-                    return Ok(Match { key, timed });
-                }
+        for url in if urls.is_empty() { const { &[String::new()] } } else { &urls[..] } {
+            if let Some(matched) = self.check_url(incoming, keys, &claim, url)? {
+                return Ok(matched);
             }
+        }
+        if !urls.is_empty()
+            && let Some(matched) = self.check_other_spellings(incoming, keys, &claim, &urls)?
+        {
+            return Ok(matched);
         }
         let url_advice = urls.first().map_or(String::new(), |url| {
             format!(" The URL checked was {}; behind a proxy, set `publicUrl`.", public_url::redacted(url))
@@ -98,7 +102,74 @@ impl Plan {
         ))
     }
 
-    fn read_signatures<'a>(&self, incoming: &'a Incoming, claim: &mut Claim<'a>) -> Result<(), Error> {
+    fn check_url(
+        &self,
+        incoming: &Incoming,
+        keys: &[(usize, Key)],
+        claim: &Claim,
+        url: &str,
+    ) -> Result<Option<Match>, Error> {
+        let signatures = Signatures { texts: &claim.signatures, encoding: self.encoding };
+        let timed = !claim.times.is_empty();
+        for time in if timed { &claim.times[..] } else { &[Cow::Borrowed("")] } {
+            let content = self.content(incoming, time, url)?;
+            let accepts = |(_, key): &(usize, Key)| key.accepts(&content, signatures, &incoming.request);
+            if let Some(key) = keys.iter().position(accepts) {
+                return Ok(Some(Match { key, timed, spelling: None }));
+            }
+        }
+        Ok(None)
+    }
+
+    #[cold]
+    fn check_other_spellings(
+        &self,
+        incoming: &Incoming,
+        keys: &[(usize, Key)],
+        claim: &Claim,
+        own: &[String],
+    ) -> Result<Option<Match>, Error> {
+        // A signature of another size may be for the provider's next scheme, which should not wait for all this.
+        if incoming.spelling == Spelling::Exact || !self.could_match(claim) {
+            return Ok(None);
+        }
+        let is_cheap = self.hash().is_some() && incoming.request.body.size() <= MAX_RESPELT_BODY_BYTES;
+        let mut tried = Vec::new();
+        for url in own {
+            spellings::add(&mut tried, url);
+        }
+        let limit = tried.len() + if is_cheap { MAX_URL_SPELLINGS } else { MAX_COSTLY_URL_SPELLINGS };
+        let others = spellings::others(incoming.url().unwrap_or_default());
+        for way_of_signing in 0..2 {
+            for (index, other) in others.iter().enumerate() {
+                if tried.len() < limit
+                    && let Some(url) = (self.quirks.urls)(other).get(way_of_signing)
+                    && spellings::add(&mut tried, url)
+                    && let Some(matched) = self.check_url(incoming, keys, claim, url)?
+                {
+                    return Ok(Some(Match { spelling: Some(index as u8), ..matched }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// False if no signature is a hash of the right size in the right encoding.
+    pub fn could_match(&self, claim: &Claim) -> bool {
+        let signatures = Signatures { texts: &claim.signatures, encoding: self.encoding };
+        self.hash().is_none_or(|hash| signatures.any(&mut [0; 64], |signature| signature.len() == hash.output_size()))
+    }
+
+    /// The hash whose output is the signature; none for a public key.
+    fn hash(&self) -> Option<Hash> {
+        match self.algorithm {
+            Algorithm::Hmac(hash) => Some(hash),
+            Algorithm::SecretPrefixed => Some(Hash::Sha256),
+            _ => None,
+        }
+    }
+
+    pub fn read_signatures<'a>(&self, incoming: &'a Incoming, claim: &mut Claim<'a>) -> Result<(), Error> {
         let mut present = false;
         for place in &self.signature {
             if is_pointer(place) {

@@ -4,8 +4,8 @@ use super::Encoding;
 use super::check::Match;
 use super::incoming::Incoming;
 use super::keys::Key;
-use super::plan::missing;
-use super::scheme::Credential;
+use super::plan::{Plan, missing};
+use super::scheme::{Algorithm, Credential};
 use crate::Error;
 use crate::error::error;
 
@@ -24,13 +24,31 @@ pub(super) fn check(
         Credential::Token => Some(value.into()),
     });
     let key = presented.find_map(|presented| keys.iter().position(|(_, key)| key.is_secret(&presented)));
-    key.map(|key| Match { key, timed: false }).ok_or_else(|| {
+    key.map(|key| Match { key, timed: false, spelling: None }).ok_or_else(|| {
         error!(
             SignatureMismatch,
             "The {} header does not hold the secret. Set the same credentials at the sender.",
             headers.join(" or ")
         )
     })
+}
+
+/// Says so if the request's credentials are of a kind that no plan takes. It never quotes the header.
+pub(super) fn other_kind(plans: &[Plan], incoming: &Incoming) -> Option<&'static str> {
+    let mut cause = None;
+    for plan in plans {
+        let Some(value) = plan.signature.iter().find_map(|name| incoming.header(name)) else { continue };
+        let (expected, mismatch) = match plan.algorithm {
+            Algorithm::Credential(Credential::Basic) => ("basic", "The credentials are not of the Basic scheme."),
+            Algorithm::Credential(Credential::Bearer) => ("bearer", "The credentials are not of the Bearer scheme."),
+            _ => return None,
+        };
+        if after_scheme(value, expected).is_some() {
+            return None;
+        }
+        cause = cause.or(Some(mismatch));
+    }
+    cause
 }
 
 pub(super) fn present(credential: Credential, secret: &[u8]) -> String {

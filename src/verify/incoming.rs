@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use super::spellings::{self, Spelling};
 use super::{Options, Request, public_url};
 use crate::Error;
 use crate::document::{Document, Field, Form, Forms, Multipart};
@@ -10,6 +11,7 @@ use crate::error::error;
 pub(crate) struct Incoming<'a> {
     pub request: Request<'a>,
     pub options: &'a Options,
+    pub spelling: Spelling,
     reading: Reading,
     url: OnceCell<Option<Cow<'a, str>>>,
     document: OnceCell<Document<'a>>,
@@ -30,7 +32,7 @@ impl Reading {
 
 impl<'a> Incoming<'a> {
     pub fn new(request: Request<'a>, options: &'a Options, reading: Reading) -> Self {
-        Self { request, options, reading, url: OnceCell::new(), document: OnceCell::new() }
+        Self { request, options, spelling: Spelling::Any, reading, url: OnceCell::new(), document: OnceCell::new() }
     }
 
     /// The same request with one item of its batch as the body.
@@ -76,6 +78,13 @@ impl<'a> Incoming<'a> {
 
     pub fn url(&self) -> Option<&str> {
         self.url.get_or_init(|| public_url::apply(self.options.public_url.as_deref(), self.request.url)).as_deref()
+    }
+
+    /// Takes the URL as the sender spelt it, so that respelling a signed query cannot make a copy look new.
+    pub(super) fn respell(&mut self, spelling: u8) {
+        if let Some(url) = spellings::others(self.url().unwrap_or_default()).get(usize::from(spelling)) {
+            self.url = OnceCell::from(Some(Cow::Owned(url.clone())));
+        }
     }
 
     pub fn query_form(&self) -> Option<Form<'_>> {

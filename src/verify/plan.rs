@@ -100,6 +100,10 @@ impl Plan {
         self.parts.iter().any(|part| matches!(part, Part::Url))
     }
 
+    pub fn is_credential(&self) -> bool {
+        matches!(self.algorithm, Algorithm::Credential(_))
+    }
+
     pub fn covers(&self) -> Covers {
         if self.parts.contains(&Part::Body) { Covers::Body } else { self.quirks.fields_cover }
     }

@@ -81,7 +81,8 @@ pub(crate) struct Quirks {
     /// Computes `{fields}`.
     pub fields: Option<Fields>,
     pub fields_cover: Covers,
-    /// The spellings of `{url}` to try; the first is the one to sign.
+    /// The spellings of `{url}` to try; the first is the one to sign. If none matches, the first two are tried for
+    /// each other way in which a host may have written the URL.
     pub urls: fn(&str) -> Vec<String>,
     /// The pointer to a list whose items are signed one by one.
     pub each_item: Option<&'static str>,

@@ -43,7 +43,8 @@ impl Proof {
     const INFLATED: u32 = 2;
 
     pub(super) fn new(plan: usize, matched: Match) -> Self {
-        Self(u32::from_le_bytes([1, u8::from(matched.timed), matched.key as u8, plan as u8]))
+        let spelling = matched.spelling.map_or(0, |index| index + 1);
+        Self(u32::from_le_bytes([1, u8::from(matched.timed) | spelling << 1, matched.key as u8, plan as u8]))
     }
 
     pub(super) fn plan_and_key(self) -> (usize, usize) {
@@ -61,12 +62,24 @@ impl Proof {
     }
 
     fn is_timed(self) -> bool {
-        self.0.to_le_bytes()[1] == 1
+        self.0.to_le_bytes()[1] & 1 == 1
+    }
+
+    fn spelling(self) -> Option<u8> {
+        (self.0.to_le_bytes()[1] >> 1).checked_sub(1)
     }
 }
 
 impl<'a> Verified<'a> {
-    pub(super) fn new(verifier: &'a Verifier, incoming: Incoming<'a>, inflated: Option<Vec<u8>>, proof: Proof) -> Self {
+    pub(super) fn new(
+        verifier: &'a Verifier,
+        mut incoming: Incoming<'a>,
+        inflated: Option<Vec<u8>>,
+        proof: Proof,
+    ) -> Self {
+        if let Some(spelling) = proof.spelling() {
+            incoming.respell(spelling);
+        }
         Self { verifier, incoming, inflated, inflated_form: OnceCell::new(), proof, reply: OnceCell::new() }
     }
 

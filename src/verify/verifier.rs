@@ -5,7 +5,7 @@ use super::plan::{self, Plan};
 use super::scheme::{Algorithm, Credential, KeyFormat};
 use super::timestamp::Window;
 use super::verified::{Proof, Verified};
-use super::{Dedup, Options, Request, gzip};
+use super::{Dedup, Options, Request, explain, gzip};
 use crate::error::error;
 use crate::event::batch;
 use crate::limits::{MAX_HEADER_BYTES, MAX_UNVERIFIED_INFLATED_BYTES, MAX_URL_BYTES};
@@ -188,7 +188,7 @@ impl Verifier {
         };
         match cause {
             Some(cause) if refusal.status() < 500 => Error::new(refusal.code(), cause),
-            _ => refusal,
+            _ => explain::with_cause(refusal, &self.plans, incoming),
         }
     }
 
@@ -271,6 +271,9 @@ fn header_names(options: &Options, plans: &[Plan]) -> Vec<String> {
     let certificate = provider.certificate.map_or("", |source| source.place);
     let locators =
         provider.events.locators().chain([chosen, certificate, provider.reads, "content-type|content-encoding"]);
+    // So that a refusal can say when only a superseded scheme's header came.
+    let locators =
+        locators.chain(provider.schemes.iter().filter(|scheme| scheme.legacy).map(|scheme| scheme.signature));
     let mut names: Vec<String> = Vec::new();
     for name in plans.iter().flat_map(Plan::header_names).chain(locators.flat_map(alternatives)) {
         if !is_pointer(name) && !names.iter().any(|known| known == name) {

@@ -11,6 +11,7 @@ mod presets;
 mod refusals;
 mod schemes;
 mod senders;
+mod urls;
 mod vectors;
 
 use hooksieve::{Code, Options, Signer, Unsigned, Verifier};

@@ -1,14 +1,18 @@
 //! Explains a refusal by changing one thing at a time until the signature matches. It never accepts a request.
 
 mod bodies;
+mod escapes;
+mod forms;
 mod reformat;
 mod urls;
+mod wrappings;
 
 use super::keys::{self, Key, MacKey};
 use super::scheme::{Algorithm, KeyFormat};
+use super::spellings::Spelling;
 use super::timestamp::Window;
-use super::{Encoding, Request, Verifier, public_url};
-use crate::limits::MAX_DIAGNOSED_BYTES;
+use super::{Encoding, Request, Verifier};
+use crate::limits::{MAX_DIAGNOSED_BYTES, MAX_URL_SPELLINGS};
 use crate::providers::PRESETS;
 use crate::{Code, Error};
 
@@ -52,17 +56,52 @@ impl Cause {
     }
 }
 
+/// Tries variants of a request, until it has done as much work as one probe may.
+struct Search<'a> {
+    verifier: &'a Verifier,
+    request: &'a Request<'a>,
+    tries_left: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(verifier: &'a Verifier, request: &'a Request<'a>) -> Self {
+        Self { verifier, request, tries_left: tries_for(verifier, request) }
+    }
+
+    fn body(&mut self, body: &[u8]) -> bool {
+        self.spend(1) && self.verifier.matches(&Request { body: &body, ..*self.request }, Spelling::Exact)
+    }
+
+    fn url(&mut self, url: &str, spelling: Spelling) -> bool {
+        let tries = if spelling == Spelling::Any { MAX_URL_SPELLINGS } else { 1 };
+        // A long URL is escaped and hashed several times over.
+        self.spend(tries * (1 + url.len() / 1024))
+            && self.verifier.matches(&Request { url: Some(url), ..*self.request }, spelling)
+    }
+
+    fn is_over(&self) -> bool {
+        self.tries_left == 0
+    }
+
+    fn spend(&mut self, tries: usize) -> bool {
+        let has_enough = self.tries_left >= tries;
+        self.tries_left = self.tries_left.saturating_sub(tries);
+        has_enough
+    }
+}
+
 impl Verifier {
     /// Why a request is refused; empty if it is not. This costs up to a few hundred verifications.
     pub fn diagnose(&self, request: &Request) -> Vec<Diagnosis> {
         let Err(refusal) = self.verify(request) else { return Vec::new() };
         let mut found = Vec::new();
         if self.check_sizes(request).is_ok() {
-            if !self.matches(request) {
+            let is_genuine = self.matches(request, Spelling::Any);
+            if !is_genuine {
                 let probes = [Self::probe_secret, Self::probe_provider, Self::probe_url, Self::probe_body];
                 found.extend(probes.iter().find_map(|probe| probe(self, request)));
             }
-            if is_about_time(&refusal) && (!found.is_empty() || self.matches(request)) {
+            if is_about_time(&refusal) && (!found.is_empty() || is_genuine) {
                 found.push(Cause::ClockSkew.because(format!("The request is genuine. {}", refusal.message())));
             }
         }
@@ -74,17 +113,15 @@ impl Verifier {
     }
 
     /// Whether the signature holds, whatever the time.
-    fn matches(&self, request: &Request) -> bool {
-        self.authenticate(&self.read(request), Window::both_ways(i64::MAX)).is_ok()
+    fn matches(&self, request: &Request, spelling: Spelling) -> bool {
+        let mut incoming = self.read(request);
+        incoming.spelling = spelling;
+        self.authenticate(&incoming, Window::both_ways(i64::MAX)).is_ok()
     }
 
     fn probe_body(&self, request: &Request) -> Option<Diagnosis> {
         let body = (request.body.size() <= MAX_DIAGNOSED_BYTES).then(|| request.body.bytes())?;
-        let mut tries_left = tries_for(self, request);
-        bodies::find(body, &mut |candidate| {
-            tries_left = tries_left.saturating_sub(1);
-            tries_left > 0 && self.matches(&Request { body: &candidate, ..*request })
-        })
+        bodies::find(body, &mut Search::new(self, request))
     }
 
     fn probe_url(&self, request: &Request) -> Option<Diagnosis> {
@@ -93,14 +130,7 @@ impl Verifier {
         let mut options = self.options.clone();
         options.public_url = None;
         let without_public_url = Verifier::new(&options, &self.secret_texts()).ok()?;
-        let candidates = urls::candidates(checked, &incoming).into_iter().take(tries_for(self, request));
-        let signed =
-            candidates.into_iter().find(|url| without_public_url.matches(&Request { url: Some(url), ..*request }))?;
-        Some(Cause::UrlDiffers.because(format!(
-            "The sender signed {}, but {} was checked. Set `publicUrl` to the URL that the sender calls.",
-            public_url::redacted(&signed),
-            public_url::redacted(checked)
-        )))
+        urls::find(checked, &incoming, &mut Search::new(&without_public_url, request))
     }
 
     fn probe_secret(&self, request: &Request) -> Option<Diagnosis> {
@@ -112,7 +142,7 @@ impl Verifier {
                     plan.keys = vec![(0, Key::Mac(MacKey::new(hash, bytes)))];
                 }
             }
-            probe.matches(request)
+            probe.matches(request, Spelling::Exact)
         })?;
         Some(Cause::SecretEncoding.because(format!(
             "The secret is right, but the sender's key is {reading}, which is not how {} reads it. Choose the \
@@ -125,7 +155,7 @@ impl Verifier {
         let matching = PRESETS.into_iter().filter(|preset| preset.name != self.provider_name()).filter(|preset| {
             let mut options = self.options.with_preset(preset);
             options.legacy = true;
-            Verifier::new(&options, &self.secret_texts()).is_ok_and(|other| other.matches(request))
+            Verifier::new(&options, &self.secret_texts()).is_ok_and(|other| other.matches(request, Spelling::Exact))
         });
         let names: Vec<_> = matching.map(|preset| preset.name).collect();
         let (first, others) = names.split_first()?;

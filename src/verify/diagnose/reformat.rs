@@ -1,8 +1,7 @@
 //! Writes JSON as common serialisers do. It works on tokens, so the order of members and numbers' digits stay.
 
-use std::fmt::Write;
-
-use crate::document::json::quote;
+use super::Search;
+use super::escapes::{self, Escaping};
 use crate::limits::MAX_DIAGNOSED_BYTES;
 
 struct Layout {
@@ -28,54 +27,48 @@ const LAYOUTS: [Layout; 8] = [
     Layout { description: "with one event on each line", between_items: "\r\n", ..COMPACT },
 ];
 
-struct Escaping {
-    description: &'static str,
-    /// `None` leaves strings as they are.
-    escapes: Option<fn(char) -> bool>,
-    upper_case: bool,
+/// How the JSON was written when it matched. The text must be valid JSON.
+pub(super) fn find(text: &str, search: &mut Search) -> Option<String> {
+    if let Some(layout) = find_layout(text, search) {
+        return Some(layout.into());
+    }
+    let mut present = 0;
+    for string in tokens(text).filter_map(string_in) {
+        present = string.chars().fold(present, |kinds, character| kinds | escapes::kind_of(character));
+    }
+    for escaping in escapes::escapings(present) {
+        if search.is_over() {
+            break;
+        }
+        let escaped = escape(text, escaping);
+        if escaped != text
+            && let Some(layout) = find_layout(&escaped, search)
+        {
+            return Some([layout, escapes::describe(escaping)].concat());
+        }
+    }
+    None
 }
 
-const fn escaping(description: &'static str, escapes: fn(char) -> bool) -> Escaping {
-    Escaping { description, escapes: Some(escapes), upper_case: false }
-}
-
-const NON_ASCII: Escaping = escaping(", with \\u escapes", |c| !c.is_ascii());
-const MINIMAL: Escaping = escaping(", without \\u escapes", |_| false);
-
-const ESCAPINGS: [Escaping; 8] = [
-    Escaping { description: "", escapes: None, upper_case: false },
-    MINIMAL,
-    NON_ASCII,
-    Escaping { upper_case: true, ..NON_ASCII },
-    Escaping { description: ", with upper-case \\u escapes", upper_case: true, ..MINIMAL },
-    escaping(", with <, > and & escaped", |c| matches!(c, '<' | '>' | '&' | '\u{2028}' | '\u{2029}')),
-    escaping(", with \\u escapes and escaped slashes", |c| c == '/' || !c.is_ascii()),
-    escaping(", with escaped slashes", |c| c == '/'),
-];
-
-/// How the JSON was written when it matched.
-pub(super) fn find(text: &str, matches: &mut dyn FnMut(&[u8]) -> bool) -> Option<String> {
-    serde_json::from_str::<&serde_json::value::RawValue>(text).ok()?;
-    let mut tried: Vec<String> = Vec::new();
-    for escaping in &ESCAPINGS {
-        let escaped: String = tokens(text).map(|token| escape(token, escaping)).collect();
-        if tried.contains(&escaped) {
-            continue;
+fn find_layout(text: &str, search: &mut Search) -> Option<&'static str> {
+    let mut matches = |variant: &str, has_crlf: bool| {
+        let line_end = if has_crlf { "\r\n" } else { "\n" };
+        search.body(variant.as_bytes()) || search.body([variant, line_end].concat().as_bytes())
+    };
+    if matches(text, text.contains('\r')) {
+        return Some("with the same spacing");
+    }
+    for layout in &LAYOUTS {
+        let has_crlf = !layout.between_items.is_empty();
+        if lay_out(text, layout).is_some_and(|variant| (has_crlf || variant != text) && matches(&variant, has_crlf)) {
+            return Some(layout.description);
         }
-        let laid_out = LAYOUTS.iter().filter_map(|layout| Some((layout.description, lay_out(&escaped, layout)?)));
-        for (description, variant) in [("with the same spacing", escaped.clone())].into_iter().chain(laid_out) {
-            let line_end = if variant.contains('\r') || description == LAYOUTS[7].description { "\r\n" } else { "\n" };
-            if matches(variant.as_bytes()) || matches((variant + line_end).as_bytes()) {
-                return Some(format!("{description}{}", escaping.description));
-            }
-        }
-        tried.push(escaped);
     }
     None
 }
 
 /// Whole strings, and single characters outside them. The text must be valid JSON.
-fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut length = 1;
         if rest.starts_with('"') {
@@ -90,30 +83,20 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn escape<'a>(token: &'a str, escaping: &Escaping) -> std::borrow::Cow<'a, str> {
-    let decoded = escaping.escapes.filter(|_| token.starts_with('"')).zip(serde_json::from_str::<String>(token).ok());
-    let Some((escapes, decoded)) = decoded else { return token.into() };
-    let mut written = String::from('"');
-    for character in decoded.chars() {
-        let has_no_short_escape = character < ' ' && !"\n\r\t\u{8}\u{c}".contains(character);
-        if character == '/' && escapes(character) {
-            written.push_str("\\/");
-        } else if escapes(character) || has_no_short_escape {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                let _ = if escaping.upper_case {
-                    write!(written, "\\u{unit:04X}")
-                } else {
-                    write!(written, "\\u{unit:04x}")
-                };
-            }
-        } else if character < ' ' || matches!(character, '"' | '\\') {
-            let quoted = quote(&character.to_string());
-            written.push_str(&quoted[1..quoted.len() - 1]);
-        } else {
-            written.push(character);
+/// The text that a JSON string stands for.
+pub(super) fn string_in(token: &str) -> Option<String> {
+    if token.starts_with('"') { serde_json::from_str(token).ok() } else { None }
+}
+
+fn escape(text: &str, escaping: Escaping) -> String {
+    let mut written = String::new();
+    for token in tokens(text) {
+        match string_in(token) {
+            Some(string) => escapes::write(&string, escaping, &mut written),
+            None => written.push_str(token),
         }
     }
-    (written + "\"").into()
+    written
 }
 
 /// `None` if indentation would make the text too long, as deep nesting does.

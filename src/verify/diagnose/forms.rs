@@ -1,0 +1,36 @@
+//! The forms that a sender may have signed, given what a form parser left of one.
+
+use super::Search;
+use super::reformat::{string_in, tokens};
+use crate::verify::percent::{Place, STYLES};
+
+/// Whether the form matches as any common encoder writes it.
+pub(super) fn matches(form: &str, search: &mut Search) -> bool {
+    // One earlier spelling is kept, not all, since a form can be long.
+    let mut last = String::new();
+    for style in &STYLES {
+        if search.is_over() {
+            break;
+        }
+        let Some(spelt) = style.respell(form, Place::Name).filter(|spelt| *spelt != last) else { continue };
+        if search.body(spelt.as_bytes()) {
+            return true;
+        }
+        last = spelt;
+    }
+    false
+}
+
+/// The form whose fields the JSON holds, if it is an object of strings.
+pub(super) fn from_json(json: &str) -> Option<String> {
+    let mut form = String::new();
+    for token in tokens(json) {
+        match token.trim_ascii() {
+            "" | "{" | "}" => {}
+            ":" => form += "=",
+            "," => form += "&",
+            string => form.extend(form_urlencoded::byte_serialize(string_in(string)?.as_bytes())),
+        }
+    }
+    Some(form)
+}
