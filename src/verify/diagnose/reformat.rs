@@ -36,7 +36,9 @@ pub(super) fn find(text: &str, search: &mut Search) -> Option<String> {
     for string in tokens(text).filter_map(string_in) {
         present = string.chars().fold(present, |kinds, character| kinds | escapes::kind_of(character));
     }
-    for escaping in escapes::escapings(present) {
+    // Each is laid out in every way, so a long text gets only the commonest.
+    let most = (2 * MAX_DIAGNOSED_BYTES / text.len().max(1)).max(12);
+    for escaping in escapes::escapings(present).into_iter().take(most) {
         if search.is_over() {
             break;
         }
