@@ -93,11 +93,10 @@ fn is_standard_json(incoming: &Incoming) -> bool {
 }
 
 fn is_standard_form(incoming: &Incoming) -> bool {
-    let is_form = incoming.header(HEADER).is_none() && incoming.document().as_form().is_some();
-    // A form has no batch, so a field of that name would bring in events that nobody signed.
-    is_form
-        && incoming.document().text("/eventCode").is_some()
-        && matches!(incoming.document().field(ITEMS), Field::Missing)
+    let Some(form) = incoming.document().as_form().filter(|_| incoming.header(HEADER).is_none()) else { return false };
+    // A field that is named like a place in the JSON would bring in events, a type or a subject that nobody signed.
+    let passes_for_json = |name: &str| name == &ITEMS[1..] || name.starts_with("NotificationRequestItem");
+    incoming.document().text("/eventCode").is_some() && !form.fields.iter().any(|(name, _)| passes_for_json(name))
 }
 
 fn ends_like_fields(body: &[u8]) -> bool {

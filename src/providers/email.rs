@@ -52,7 +52,11 @@ pub(super) const MAILGUN: Provider = Provider {
     events: EventRules {
         // Mailgun's ids are unique only within a day.
         key: KeyRule::Values(
-            |body| Some(vec![body.text("/event-data/id")?, body.text("/event-data/timestamp").unwrap_or_default()]),
+            |body| {
+                // In a form, a field of that name would be a header of a stranger's mail.
+                let event = body.as_json()?;
+                Some(vec![event.text("/event-data/id")?, event.text("/event-data/timestamp").unwrap_or_default()])
+            },
             "/event-data/id and /event-data/timestamp",
         ),
         volatile: &["/signature", "/timestamp", "/token"],

@@ -60,9 +60,9 @@ impl Carried {
         if method != "POST" {
             headers.insert(METHOD_HEADER.into(), method.into());
         }
-        let query = match request.url.and_then(|url| url.split_once('?')) {
-            Some((_, query)) => without_secrets(query, &Vec::from_iter(verifier.private_texts().chain(admin_token))),
-            None => String::new(),
+        let query = match verified.query() {
+            "" => String::new(),
+            query => without_secrets(query, &Vec::from_iter(verifier.private_texts().chain(admin_token))),
         };
         if !query.is_empty() {
             headers.insert(QUERY_HEADER.into(), query.clone());

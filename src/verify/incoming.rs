@@ -138,7 +138,7 @@ impl<'a> Incoming<'a> {
         self.reading.query && self.request.body.size() == 0
     }
 
-    fn query(&self) -> &str {
+    pub fn query(&self) -> &str {
         self.url().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query)
     }
 }

@@ -104,6 +104,12 @@ impl Plan {
         matches!(self.algorithm, Algorithm::Credential(_))
     }
 
+    /// Whether the signature is checked against fields that are read out of the body, and not against its bytes.
+    pub fn signs_fields(&self) -> bool {
+        let reads_bytes = self.parts.contains(&Part::Body) || self.parts.contains(&Part::Crc32);
+        !reads_bytes && !matches!(self.algorithm, Algorithm::Credential(_))
+    }
+
     pub fn covers(&self) -> Covers {
         if self.parts.contains(&Part::Body) { Covers::Body } else { self.quirks.fields_cover }
     }

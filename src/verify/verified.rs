@@ -4,8 +4,6 @@ use std::cell::OnceCell;
 use super::check::Match;
 use super::incoming::Incoming;
 use super::plan::{Plan, TimePlace, first_value};
-use super::scheme::Algorithm;
-use super::template::Part;
 use super::{Signed, Verifier, coverage};
 use crate::document::Form;
 use crate::event::{self, Event};
@@ -86,6 +84,14 @@ impl<'a> Verified<'a> {
     /// The exact bytes; none for a handshake that is not signed.
     pub fn body(&self) -> &'a [u8] {
         if self.plan().is_some() { self.incoming.bytes() } else { &[] }
+    }
+
+    /// The query, without its `?`. Where the URL is signed, it is the signed one, whatever came in its place.
+    pub fn query(&self) -> &str {
+        if self.plan().is_some_and(Plan::signs_url) {
+            return self.incoming.query();
+        }
+        self.incoming.request.url.and_then(|url| url.split_once('?')).map_or("", |(_, query)| query)
     }
 
     /// Whether the request has no body, and its signed query is its content.
@@ -212,13 +218,5 @@ impl<'a> Verified<'a> {
     fn handshake(&self) -> Option<&Reply> {
         let proof = self.plan().map(|_| self.proof);
         self.reply.get_or_init(|| self.read(|content| self.verifier.handshake(content, proof)).ok()?).as_ref()
-    }
-}
-
-impl Plan {
-    /// Whether the signature is checked against fields that are read out of the body, and not against its bytes.
-    pub(super) fn signs_fields(&self) -> bool {
-        let reads_bytes = self.parts.contains(&Part::Body) || self.parts.contains(&Part::Crc32);
-        !reads_bytes && !matches!(self.algorithm, Algorithm::Credential(_))
     }
 }

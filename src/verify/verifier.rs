@@ -8,7 +8,7 @@ use super::verified::{Proof, Verified};
 use super::{Dedup, Options, Request, explain, gzip};
 use crate::error::error;
 use crate::event::batch;
-use crate::limits::{MAX_HEADER_BYTES, MAX_UNVERIFIED_INFLATED_BYTES, MAX_URL_BYTES};
+use crate::limits::{MAX_HEADER_BYTES, MAX_URL_BYTES};
 use crate::providers::Handshake;
 use crate::providers::conversation::Shown;
 use crate::{Code, Error};
@@ -17,7 +17,7 @@ use crate::{Code, Error};
 pub struct Verifier {
     pub(super) options: Options,
     pub(super) plans: Vec<Plan>,
-    window: Window,
+    pub(super) window: Window,
     /// As they were given, for diagnosis to read in other ways.
     pub(super) secrets: Vec<String>,
     header_names: Vec<String>,
@@ -155,38 +155,10 @@ impl Verifier {
         Incoming::new(*request, &self.options, self.reading)
     }
 
-    /// Senders sign a gzipped body either as they send it or before they compress it. Also gives what it inflates to.
-    fn authenticate_either_form(&self, incoming: &Incoming) -> Result<(Proof, Option<Vec<u8>>), Error> {
-        let as_sent = self.authenticate(incoming, self.window);
-        let size = match (gzip::inflated_size(incoming), &as_sent) {
-            // Where only fields are signed, gzip could carry the signed ones in its header and inflate to others.
-            (Some(size), Ok(proof)) if !self.plans[proof.plan_and_key().0].signs_fields() => size,
-            (Some(size), Err(_)) if size <= MAX_UNVERIFIED_INFLATED_BYTES => size,
-            _ => return Ok((as_sent?, None)),
-        };
-        self.check_body_size(size)?;
-        let Some(inflated) = gzip::inflate(incoming.bytes(), size) else { return Ok((as_sent?, None)) };
-        let proof = as_sent.or_else(|_| self.authenticate(&incoming.inflated(&inflated), self.window))?;
-        Ok((proof.inflated(), Some(inflated)))
-    }
-
     /// The refusal, with its cause named where the request shows one.
     fn explain(&self, refusal: Error, incoming: &Incoming) -> Error {
-        let cause = match gzip::inflated_size(incoming) {
-            _ if refusal.code() != Code::SignatureMismatch || !gzip::is_declared(incoming) => {
-                self.options.provider().explain_refusal.and_then(|explain| explain(incoming))
-            }
-            None => Some(
-                "No signature matches, and the body is not the gzip that its header declares. If something such as \
-                 express.raw() inflates it first, pass the bytes as they arrived.",
-            ),
-            Some(size) if size > MAX_UNVERIFIED_INFLATED_BYTES => Some(
-                "No signature matches the gzipped bytes, and they inflate to over 1 MiB, which is too much to try. If \
-                 the sender signs before it compresses, turn its compression off.",
-            ),
-            Some(_) => None,
-        };
-        match cause {
+        let providers_cause = || self.options.provider().explain_refusal.and_then(|explain| explain(incoming));
+        match gzip::cause_of(&refusal, incoming).or_else(providers_cause) {
             Some(cause) if refusal.status() < 500 => Error::new(refusal.code(), cause),
             _ => explain::with_cause(refusal, &self.plans, incoming),
         }
@@ -236,7 +208,7 @@ impl Verifier {
         Ok(provider.conversation.answer_probe(incoming.method(), incoming.request.body.size() > 0, shown))
     }
 
-    fn check_body_size(&self, size: usize) -> Result<(), Error> {
+    pub(super) fn check_body_size(&self, size: usize) -> Result<(), Error> {
         let limit = self.options.max_body_bytes;
         if size > limit {
             return Err(error!(

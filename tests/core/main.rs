@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod conversation;
+mod corrections;
 mod diagnosis;
 mod email;
 mod facts;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod dispatch;
+mod ingest;
 mod paging;
 mod policy;
 mod simulation;
