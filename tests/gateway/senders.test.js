@@ -44,11 +44,13 @@ describe("senders", { concurrency: 3 }, () => {
       const answers = [];
       for (const { secret } of [keys[index], keys[index], generateKeys(key)]) answers.push(await send(signed(secret)));
       assert.deepEqual(
-        answers.map(({ status, body }) => body.accepted ?? status),
-        [1, 0, 401],
+        answers.map(({ status }) => status),
+        [200, 200, 401],
         name,
       );
     }
+    const { accepted, duplicates } = (await gateway.ok("GET", "/api/stats")).totals;
+    assert.deepEqual([accepted, duplicates], [presets.length, presets.length]);
     const forwarded = await origin.received(presets.length);
     assert.deepEqual(forwarded.map(({ headers }) => headers["hooksieve-source"]).sort(), Object.keys(sources).sort());
     const sourceUrls = (await gateway.ok("GET", "/api/sources")).data.map(({ url }) => url);

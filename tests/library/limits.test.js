@@ -44,6 +44,17 @@ test("a million levels of nesting cost no stack", () => {
   assertStillWorks();
 });
 
+test("a payload may be 1,000 levels deep, and brackets in strings or side by side do not count", () => {
+  const payloadOf = (body) => stripe.verify({ body, headers: stripeHeaders(body) }).events[0].payload;
+  const nested = (depth) => '{"a":['.repeat(depth / 2) + "]}".repeat(depth / 2);
+  for (const body of [nested(1000), JSON.stringify([`\\"${"[{".repeat(2000)}`, Array(2000).fill({})])]) {
+    assert.equal(JSON.stringify(payloadOf(body)), body);
+  }
+  for (const body of [`[${nested(1000)}]`, `\ufeff ["\\\\", ${nested(1000)}]`]) {
+    assert.throws(() => payloadOf(body), refusal("body_too_large", /1000 levels/));
+  }
+});
+
 test("a batch may have 10,000 items", () => {
   const batchOf = (count) => {
     const body = JSON.stringify(Array.from({ length: count }, (_, n) => ({ n })));

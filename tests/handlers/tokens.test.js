@@ -1,0 +1,86 @@
+// Mailgun and PayPal sign a token and not the event, so a store holds each token to its first content.
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { DatabaseSync } from "node:sqlite";
+import { describe, it } from "node:test";
+import { webhookHandler } from "../../dist/fetch.js";
+import { sqliteStore } from "../../dist/sqlite.js";
+import { fixture, mailgunEvent, mailgunMail, mailgunSignature, paypalEvent, withSameCrc } from "./captured.js";
+import { secret } from "./support.js";
+
+/** An endpoint whose handler fails `failures` times, and then records what it ran on. */
+function endpoint({ failures = 0, db = new DatabaseSync(":memory:"), ...options } = {}) {
+  const [store, ran] = [sqliteStore(db), []];
+  const handle = webhookHandler({ provider: "mailgun", secret, store, onError() {}, ...options }, ({ body }) => {
+    if (failures-- > 0) throw new Error("declined");
+    ran.push(`${Buffer.from(body)}`);
+  });
+  async function statuses(...requests) {
+    const found = [];
+    for (const init of requests) found.push((await handle(new Request("https://shop.example/", init))).status);
+    return found;
+  }
+  return { db, store, ran, statuses };
+}
+
+describe("a signed token", () => {
+  const signature = mailgunSignature(secret, "t".repeat(50));
+  const [genuine, forged] = [mailgunEvent(signature, "a"), mailgunEvent(signature, "b")];
+
+  it("is refused with the same id and another body, also after a failed attempt and at another tenant", async () => {
+    const { db, ran, statuses } = endpoint({ failures: 1 });
+    assert.deepEqual(await statuses(genuine, forged, genuine, forged), [500, 401, 200, 401]);
+    assert.deepEqual(ran, [genuine.body]);
+    assert.deepEqual(await endpoint({ db, namespace: "other" }).statuses(forged, genuine), [401, 200]);
+  });
+
+  it("is refused with another body of the same CRC, at PayPal", async () => {
+    const paypal = { provider: "paypal", webhookId: "WH-1", secret: fixture("rsa-certificate.pem") };
+    const paid = paypalEvent("WH-1", "tx-1", { id: "WH-7", resource: { amount: "1.00" } });
+    const raised = { ...paid, body: withSameCrc(paid.body, paid.body.replace("1.00", "900.00")) };
+    assert.deepEqual(await endpoint(paypal).statuses(raised), [200], "its signature holds");
+    const { ran, statuses } = endpoint({ ...paypal, failures: 1 });
+    assert.deepEqual(await statuses(paid, raised, paid), [500, 401, 200]);
+    assert.deepEqual(ran, [paid.body]);
+  });
+
+  it("passes under a new multipart boundary, and such mail runs once under a new token too", async () => {
+    const { ran, statuses } = endpoint({ failures: 1 });
+    const signedAfresh = mailgunMail(mailgunSignature(secret, "u".repeat(50)), "third");
+    const attempts = [
+      mailgunMail(signature, "first"),
+      mailgunMail(signature, "x", "virus"),
+      mailgunMail(signature, "second"),
+    ];
+    assert.deepEqual(await statuses(...attempts, signedAfresh), [500, 401, 200, 200]);
+    assert.deepEqual(ran, [attempts[2].body]);
+  });
+
+  describe("that the first release bound to a key", () => {
+    async function upgraded(dedupKey, { isFinished, failures }) {
+      const upgraded = endpoint({ failures });
+      await upgraded.store.bindNonce(signature.token, dedupKey);
+      if (isFinished) await upgraded.store.once({ dedupKey, body: new Uint8Array() }, () => {});
+      return upgraded;
+    }
+
+    it("passes with its own event, and is held to that content from then on", async () => {
+      const { ran, statuses } = await upgraded("mailgun:id:event-1:1", { failures: 1 });
+      const another = mailgunEvent(signature, "a", "event-2");
+      assert.deepEqual(await statuses(another, genuine, forged, genuine), [401, 500, 401, 200]);
+      assert.deepEqual(ran, [genuine.body]);
+    });
+
+    it("gives a duplicate if its event is finished, whoever comes first", async () => {
+      const { ran, statuses } = await upgraded("mailgun:id:event-1:1", { isFinished: true });
+      assert.deepEqual([await statuses(forged, genuine), ran], [[200, 200], []]);
+    });
+
+    it("finds multipart mail under the key that it had then", async () => {
+      const mail = mailgunMail(signature, "first");
+      const key = `mailgun:sha256:${createHash("sha256").update(mail.body).digest("hex")}`;
+      const { ran, statuses } = await upgraded(key, { isFinished: true });
+      assert.deepEqual([await statuses(mail), ran], [[200], []]);
+    });
+  });
+});
