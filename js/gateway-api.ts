@@ -34,6 +34,20 @@ export interface Page<Item> extends List<Item> {
   more: boolean;
 }
 
+export interface EventPage extends Page<StoredEvent> {
+  /** As `since`, it leads to what arrives from now on. */
+  latest: string;
+  /** Differs whenever a delivery's status may have changed. */
+  changes: string;
+  /** How many events were looked at for this page. */
+  examined: number;
+}
+
+/** The answer to a change that was made, but perhaps not in full yet. */
+export interface Warned {
+  warnings?: string[];
+}
+
 export interface EndpointSettings {
   url: string;
   service: string | null;
@@ -52,7 +66,7 @@ export interface EndpointInput extends Partial<EndpointSettings> {
   headers?: Record<string, string>;
 }
 
-export interface Endpoint extends EndpointSettings {
+export interface Endpoint extends EndpointSettings, Warned {
   name: string;
   headerNames: string[];
   /** Only in the answer that generated or rotated it. */
@@ -107,6 +121,9 @@ export interface StoredEvent {
 }
 
 export interface EventDetail extends StoredEvent {
+  method: "POST" | "GET";
+  /** Without the parameters that hold secrets. */
+  query: string | null;
   headers: Record<string, string>;
   deliveries: Delivery[];
 }
@@ -136,6 +153,10 @@ export interface Source {
   shards: number;
   secrets: { name: string; set: boolean }[];
   error: string | null;
+  /** Mistakes that do not stop it. */
+  warnings: string[];
+  /** Which of the sender's requests need the server's own answer, which a stored source cannot give. */
+  ownAnswer: string | null;
   setupToken: { token: string; at: string } | null;
 }
 

@@ -3,9 +3,11 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { Webhook } from "standardwebhooks";
+import { sign } from "../../dist/index.js";
 import { folderWith, hooksieve, startHooksieve } from "../cli/run.js";
-import { numbers, SECRET, sendMany, setUp, startOrigin, until } from "../gateway/harness.js";
+import { numbers, SECRET, sendMany, setUp, SOURCE, startOrigin, until } from "../gateway/harness.js";
 
 async function connected(t, options) {
   const parts = await setUp(t, options);
@@ -22,6 +24,11 @@ async function connected(t, options) {
 }
 
 const verified = (secret, { body, headers }) => new Webhook(secret).verify(`${body}`, headers);
+
+const described = ({ headers }) =>
+  Object.entries(headers)
+    .filter(([name]) => /^(hooksieve-|content-|webhook-id|user-agent)/.test(name))
+    .sort();
 
 function assertFails({ code, stderr }, exitCode, message) {
   assert.match(stderr, message);
@@ -141,12 +148,40 @@ describe("gateway commands", { concurrency: 2 }, () => {
 
     assert.equal(verified(listener.stderr.match(/whsec_\S+/)[0], forwarded).type, "größe");
     assert.deepEqual([forwarded.url, forwarded.body], ["/hooks", real.body]);
-    const described = ({ headers }) =>
-      Object.entries(headers)
-        .filter(([name]) => /^(hooksieve-|content-type|webhook-id)/.test(name))
-        .sort();
     assert.deepEqual(described(forwarded), described(real));
     await until(() => /500 in \d+ ms +Not yet/.test(listener.stdout));
+  });
+
+  test("a query, a signed GET and a compressed body: listen forwards them alike, and events shows them", async (t) => {
+    const sources = { main: SOURCE, phone: { provider: "twilio", secret: "SECRET" } };
+    const { gateway, origin, follow, run } = await connected(t, { sources });
+    const local = await startOrigin();
+    t.after(local.stop);
+    await follow("listen", local.url);
+
+    const body = gzipSync('{"type":"50% off"}');
+    const headers = { ...sign({ provider: "resend", secret: SECRET, body }).headers, "content-encoding": "gzip" };
+    await gateway.fetch("/in/main?tenant=a%20b", { method: "POST", body, headers });
+    await origin.received(1);
+    const path = "/in/phone?MessageSid=SM1&Body=Hello";
+    const get = sign({ provider: "twilio", secret: SECRET, url: gateway.url + path, method: "GET", body: "" });
+    await gateway.fetch(path, { headers: get.headers });
+
+    const [real, forwarded] = await Promise.all([origin.received(2), local.received(2)]);
+    const whole = (request) => [request.method, described(request), request.body];
+    assert.deepEqual(forwarded.map(whole), real.map(whole));
+    assert.partialDeepStrictEqual(
+      forwarded.map(({ headers }) => headers),
+      [
+        { "content-encoding": "gzip", "hooksieve-query": "tenant=a%20b", "hooksieve-event-type": "50%25 off" },
+        { "hooksieve-method": "GET" },
+      ],
+    );
+
+    const [zipped, fetched] = real.map(({ headers }) => headers["webhook-id"]);
+    assert.match((await run("events", zipped)).stdout, /^Query +tenant=a%20b$[^]*^ +\{"type":"50% off"\}$/m);
+    assert.deepEqual((await run("events", zipped, "--body")).bytes, body);
+    assert.match((await run("events", fetched)).stdout, /^Method +GET$/m);
   });
 
   test("listen: events wait, in order, while the local server restarts", async (t) => {

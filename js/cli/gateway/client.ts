@@ -22,6 +22,8 @@ export interface Gateway {
   /** The parsed answer; undefined if it has no body. */
   call<Answer>(method: string, path: string, body?: unknown): Promise<Answer>;
   bytes(path: string): Promise<Buffer>;
+  /** An answer that has yet to be read. */
+  open(path: string): Promise<Response>;
 }
 
 export async function connect(values: Values<typeof CONNECTION_OPTIONS>): Promise<Gateway> {
@@ -29,15 +31,20 @@ export async function connect(values: Values<typeof CONNECTION_OPTIONS>): Promis
   const url = parseGatewayUrl((values.gateway ?? (variables.HOOKSIEVE_URL || DEV_URL)).trim());
   const { token, place } = await findToken(variables, isLocal(url));
 
-  async function exchange(method: string, path: string, body?: unknown): Promise<Buffer> {
+  async function send(method: string, path: string, body?: unknown): Promise<Response> {
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await request(`${url.origin}/api${path}`, { method, headers, body: JSON.stringify(body) }, 60);
-    const answer = await response.arrayBuffer().then(Buffer.from, () => {
+    if (!response.ok) throw refusal(url.origin, response.status, await read(response), place);
+    return response;
+  }
+
+  function read(response: Response): Promise<Buffer> {
+    return response.arrayBuffer().then(Buffer.from, () => {
       throw new CliError(`The answer from ${url.origin} broke off.`, EXIT.unreachable);
     });
-    if (!response.ok) throw refusal(url.origin, response.status, answer, place);
-    return answer;
   }
+
+  const exchange = (method: string, path: string, body?: unknown) => send(method, path, body).then(read);
 
   async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
     const answer = await exchange(method, path, body);
@@ -46,7 +53,7 @@ export async function connect(values: Values<typeof CONNECTION_OPTIONS>): Promis
     return parsed as Answer;
   }
 
-  return { origin: url.origin, token, call, bytes: (path) => exchange("GET", path) };
+  return { origin: url.origin, token, call, bytes: (path) => exchange("GET", path), open: (path) => send("GET", path) };
 }
 
 /** A bare host gets the only scheme that is allowed for it, or plain http if it is local. */

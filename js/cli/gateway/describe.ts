@@ -1,5 +1,6 @@
 // The API's objects as text for a terminal.
 import type { Attempt, Endpoint, EventDetail, StoredEvent } from "../../gateway-api.ts";
+import { type BodyStart, bodyText } from "../../stored-body.ts";
 import { printable, table } from "../output.ts";
 
 export function eventColumns(event: StoredEvent): string[] {
@@ -18,7 +19,10 @@ export function describeEvent(event: EventDetail): string {
     Subject: event.subject,
     Received: event.receivedAt,
     Occurred: event.occurredAt,
+    Method: event.method === "GET" ? event.method : null,
+    Query: event.query,
     Body: `${event.size} bytes of ${event.contentType ?? "no stated type"}`,
+    Encoding: event.headers["content-encoding"],
     Email: email && `${email.kind}${email.permanent ? " permanently" : ""}: ${email.recipients.join(", ")}`,
     Reason: email?.reason,
     Tags: Object.entries(email?.tags ?? {})
@@ -33,8 +37,22 @@ export function describeEvent(event: EventDetail): string {
   return [facts, ...deliveries].join("\n\n");
 }
 
+export function describeBody(start: BodyStart): string {
+  const text = bodyText(start);
+  if (text === undefined) return "The payload is not UTF-8 text. --body gives its bytes.";
+  const notes = [start.decodedFrom && "decompressed", start.isPartial && `its first ${start.bytes.length} bytes`];
+  const lines = text
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => `  ${printable(line.replaceAll("\t", "  "))}`);
+  return [`${["Payload", ...notes].filter(Boolean).join(", ")}:`, ...lines].join("\n");
+}
+
 export function describeAttempt(attempt: Pick<Attempt, "status" | "error" | "durationMs" | "response">): string {
-  return printable(`${attempt.status ?? attempt.error} in ${attempt.durationMs} ms  ${attempt.response.trim()}`.trim());
+  const { status, error, durationMs, response } = attempt;
+  // An answer has an error when it came from Cloudflare, whose page says less.
+  const detail = status !== null && error ? error : response.trim();
+  return printable(`${status ?? error} in ${durationMs} ms  ${detail}`.trim());
 }
 
 export function describeEndpoint(endpoint: Endpoint): string {

@@ -1,4 +1,4 @@
-import { type Endpoint, type List, path, type TestResult } from "../../gateway-api.ts";
+import { type Endpoint, type List, path, type TestResult, type Warned } from "../../gateway-api.ts";
 import { CliError, defineCommand, EXIT, type ExitCode, type Invocation, type Options } from "../command.ts";
 import { printable, table } from "../output.ts";
 import { parseDuration } from "../values.ts";
@@ -106,11 +106,17 @@ async function test({ gateway, route, print }: Context) {
 }
 
 async function remove({ gateway, route, name, print }: Context) {
-  await gateway.call("DELETE", route);
-  print({ removed: name }, printable(`Removed ${name}.`));
+  const answer = await gateway.call<Warned | undefined>("DELETE", route);
+  print({ removed: name, ...answer }, printable(`Removed ${name}.`));
+  warn(answer);
 }
 
 async function change({ gateway, route, print }: Context, method: string, body?: object) {
   const endpoint = await gateway.call<Endpoint>(method, route, body);
   print(endpoint, describeEndpoint(endpoint));
+  warn(endpoint);
+}
+
+function warn({ warnings = [] }: Warned = {}): void {
+  for (const warning of warnings) console.error(`Warning: ${printable(warning)}`);
 }

@@ -1,12 +1,14 @@
 import { type EventDetail, type Page, path, queryString, type StoredEvent } from "../../gateway-api.ts";
+import { readBodyStart } from "../../stored-body.ts";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable, table } from "../output.ts";
 import { parseCount } from "../values.ts";
-import { connect, CONNECTION_OPTIONS, TOKEN_HELP } from "./client.ts";
-import { describeEvent, eventColumns } from "./describe.ts";
+import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
+import { describeBody, describeEvent, eventColumns } from "./describe.ts";
 import { FILTER_OPTIONS, readFilter } from "./filter.ts";
 
 const MAX_LISTED = 100_000;
+const SHOWN_BODY_BYTES = 4000;
 
 export const events = defineCommand({
   summary: "List a gateway's events, newest first, or show one",
@@ -35,7 +37,8 @@ export const events = defineCommand({
       print({ base64: body.toString("base64") }, shown);
     } else if (id) {
       const event = await gateway.call<EventDetail>("GET", path`/events/${id.trim()}`);
-      print(event, describeEvent(event));
+      const isBodyShown = event.size > 0 && !("json" in values);
+      print(event, describeEvent(event) + (isBodyShown ? `\n\n${await showBody(gateway, event)}` : ""));
     } else {
       const data: StoredEvent[] = [];
       let page: Page<StoredEvent> | undefined;
@@ -51,3 +54,10 @@ export const events = defineCommand({
     return EXIT.ok;
   },
 });
+
+async function showBody(gateway: Gateway, event: EventDetail): Promise<string> {
+  const response = await gateway.open(path`/events/${event.id}/body`);
+  return readBodyStart(response, event, SHOWN_BODY_BYTES).then(describeBody, (error: Error) => {
+    throw new CliError(error.message, EXIT.unreachable);
+  });
+}

@@ -6,11 +6,12 @@ import { printable } from "../output.ts";
 import { parseDuration } from "../values.ts";
 import { CONNECTION_OPTIONS, type Gateway } from "./client.ts";
 import { LABEL_OPTIONS, readFilter } from "./filter.ts";
+import { waitAfter } from "./pace.ts";
 
 export const FOLLOW_OPTIONS = {
   ...LABEL_OPTIONS,
   since: { type: "string", value: "<position>", help: "Start after this event id or position; now by default" },
-  interval: { type: "string", value: "<duration>", help: "How often to ask; 2s by default" },
+  interval: { type: "string", value: "<duration>", help: "How often to ask; by default 2s, slowing to 10s when quiet" },
   ...CONNECTION_OPTIONS,
 } as const satisfies Options;
 
@@ -33,7 +34,12 @@ export async function follow(gateway: Gateway, values: Values<typeof FOLLOW_OPTI
 
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
-  const pause = () => sleep(interval * 1000, undefined, { signal: stop.signal });
+  let quiet = 0;
+  function pause() {
+    const seconds = values.interval === undefined ? waitAfter(quiet, interval) : interval;
+    quiet += seconds;
+    return sleep(seconds * 1000, undefined, { signal: stop.signal });
+  }
 
   const persist: Persist = async (step) => {
     for (let isFirst = true; ; isFirst = false) {
@@ -58,6 +64,7 @@ export async function follow(gateway: Gateway, values: Values<typeof FOLLOW_OPTI
   console.error(follower.greeting);
   try {
     while (true) {
+      if (page.data.length > 0) quiet = 0;
       for (const event of page.data) await follower.handle(event, persist);
       position = page.next;
       if (stop.signal.aborted) break;

@@ -12,9 +12,10 @@ export type Outcome = Pick<Attempt, "status" | "error" | "durationMs" | "respons
 /** Every header but the signature's. */
 export function forwardedHeaders(event: EventDetail): Record<string, string> {
   return {
+    "user-agent": "hooksieve",
     ...event.headers,
     ...(event.contentType !== null && { "content-type": event.contentType }),
-    ...(event.type !== null && { "hooksieve-event-type": event.type.replace(/[^ -~]/gu, encodeURIComponent) }),
+    ...(event.type !== null && { "hooksieve-event-type": event.type.replace(/[^ -~]|%/gu, encodeURIComponent) }),
     "hooksieve-source": event.source,
     "hooksieve-attempt": "1",
     "webhook-id": event.id,

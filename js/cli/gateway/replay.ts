@@ -5,6 +5,7 @@ import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable } from "../output.ts";
 import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
 import { FILTER_OPTIONS, readFilter } from "./filter.ts";
+import { waitAfter } from "./pace.ts";
 
 export const replay = defineCommand({
   summary: "Send events again, by id or by filter",
@@ -66,9 +67,12 @@ async function confirm(summary: string): Promise<void> {
 
 async function finished(gateway: Gateway, replay: Replay): Promise<Replay> {
   let shown = "";
-  while (replay.status !== "done") {
+  // A failing endpoint can keep a replay going for days.
+  for (let waited = 0; replay.status !== "done";) {
     if (progress(replay) !== shown) console.error((shown = progress(replay)));
-    await sleep(1000);
+    const seconds = waitAfter(waited, 1);
+    waited += seconds;
+    await sleep(seconds * 1000);
     replay = await gateway.call<Replay>("GET", path`/replays/${replay.id}`);
   }
   return replay;

@@ -1,0 +1,77 @@
+// The gateway commands' own logic, against scripted answers.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { syncBuiltinESMExports } from "node:module";
+import { test } from "node:test";
+import timers from "node:timers/promises";
+import { deflateSync, gzipSync } from "node:zlib";
+import { follow } from "../../js/cli/gateway/follow.ts";
+import { startOrigin } from "../gateway/harness.js";
+import { hooksieve } from "./run.js";
+
+async function scripted(t, handler) {
+  const server = await startOrigin(handler);
+  t.after(server.stop);
+  return (...args) => hooksieve(args, { env: { HOOKSIEVE_URL: server.url, HOOKSIEVE_TOKEN: "token" } });
+}
+
+test("warnings about a change go to standard error, and the new secret is still shown", async (t) => {
+  const warnings = ["One shard\x1b[2J is behind."];
+  const endpoint = { name: "app", sources: [], types: [], headerNames: [], secret: "whsec_new" };
+  const run = await scripted(t, ({ method }) => ({
+    body: JSON.stringify(method === "DELETE" ? { warnings } : { ...endpoint, warnings }),
+  }));
+  for (const [verb, shown] of Object.entries({ rotate: /whsec_new/, off: /^Name +app/, remove: /^Removed app/ })) {
+    const { code, stdout, stderr } = await run("endpoints", verb, "app");
+    assert.deepEqual([code, stderr], [0, "Warning: One shard\\u001b[2J is behind.\n"]);
+    assert.match(stdout, shown);
+  }
+  assert.deepEqual((await run("endpoints", "remove", "app", "--json")).json, { removed: "app", warnings });
+});
+
+test("an answer that came from Cloudflare is shown with its explanation", async (t) => {
+  const attempt = { status: 522, error: "The connection timed out.", durationMs: 5, response: "<html>" };
+  const run = await scripted(t, () => ({ body: JSON.stringify({ delivered: false, attempt }) }));
+  assert.equal((await run("endpoints", "test", "app")).stdout, "Failed: 522 in 5 ms  The connection timed out.\n");
+});
+
+test("an event's payload is shown readably and within bounds, whatever its encoding claims", async (t) => {
+  const long = randomBytes(20_000).toString("hex");
+  const cases = [
+    [undefined, "one\r\ntwo\x1b[2J", /Payload:\n {2}one\n {2}two\\u001b\[2J\n$/],
+    [" GZip", gzipSync("größe"), /Payload, decompressed:\n {2}größe\n$/],
+    ["deflate", deflateSync("text"), /Payload, decompressed:\n {2}text\n$/],
+    ["gzip", gzipSync(long), /decompressed, its first 4000 bytes:\n {2}\w{4000}\n$/],
+    ["gzip", gzipSync("a".repeat(2e7)), /its first 4000 bytes:\n {2}a{4000}\n$/],
+    ["gzip", "plain", /Payload:\n {2}plain\n$/],
+    ["br", Buffer.from([0xff, 0]), /not UTF-8 text/],
+  ];
+  const run = await scripted(t, ({ url }) => {
+    const [encoding, body] = cases[url.match(/\d+/)[0]];
+    const event = { id: url.match(/\d+/)[0], size: Buffer.byteLength(body), headers: { "content-encoding": encoding } };
+    return { body: url.endsWith("/body") ? body : JSON.stringify({ ...event, deliveries: [] }) };
+  });
+  for (const [id, [, , shown]] of cases.entries()) assert.match((await run("events", `${id}`)).stdout, shown);
+});
+
+test("following slows down while nothing arrives, unless an interval is given", async (t) => {
+  t.mock.method(console, "error", () => {});
+  const sleep = t.mock.method(timers, "setTimeout", async () => {});
+  syncBuiltinESMExports();
+  t.after(() => (sleep.mock.restore(), syncBuiltinESMExports()));
+
+  /** The waits in 102 polls, of which only the last finds an event. */
+  async function waits(values) {
+    sleep.mock.resetCalls();
+    let polls = 0;
+    async function call() {
+      if (++polls > 102) throw new DOMException("Stopped", "AbortError");
+      return { data: polls === 102 ? [{}] : [], next: "next", more: false };
+    }
+    await follow({ call }, values, { greeting: "", pageSize: 1, handle() {} });
+    return sleep.mock.calls.map((call) => call.arguments[0]);
+  }
+  const paced = await waits({});
+  assert.deepEqual([paced[0], ...paced.slice(-2)], [2000, 10_000, 2000]);
+  assert.deepEqual(new Set(await waits({ interval: "1s" })), new Set([1000]));
+});
