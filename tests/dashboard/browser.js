@@ -7,7 +7,11 @@ import { chromium } from "playwright-core";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
-const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+// Chromium has errands of its own on the network, and would take them through the user's proxy.
+const LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+
+const args = ["--disable-gpu", "--disable-quic", ...LOOPBACK_ONLY];
+const browser = await chromium.launch({ executablePath: findChromium(), args });
 after(() => browser.close());
 
 /**

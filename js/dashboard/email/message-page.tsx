@@ -1,20 +1,18 @@
-import { type Message, path } from "../../gateway-api.ts";
-import { get } from "../lib/api.ts";
-import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
 import { CopyButton } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
+import { useLiveMessage } from "./live-messages.ts";
 import { addressees } from "./message-card.tsx";
 import { Suppressed } from "./suppressed.tsx";
 import { Timeline } from "./timeline.tsx";
 
 export function MessagePage({ id }: { id: string }) {
-  const message = useResource(id, () => get<Message>(path`/messages/${id}`), 10);
+  const message = useLiveMessage(id, 10);
   return (
     <Loaded from={message}>
-      {(message) => (
+      {({ message }) => (
         <>
           <PageHeader
             title={addressees(message)}

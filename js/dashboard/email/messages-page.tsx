@@ -1,13 +1,13 @@
 import type { Message } from "../../gateway-api.ts";
-import { usePaged } from "../lib/paging.ts";
 import { links } from "../lib/router.ts";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
+import { useLiveMessages } from "./live-messages.ts";
 import { addressees, distinct } from "./message-card.tsx";
 
 export function MessagesPage() {
-  const messages = usePaged<Message>("/messages", {}, 25, 15);
+  const messages = useLiveMessages(25, 15);
   return (
     <>
       <PageHeader title="Emails" about="What became of each message, from your email provider's events." />

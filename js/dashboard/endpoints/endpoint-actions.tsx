@@ -1,21 +1,34 @@
-import { type Endpoint, path, type TestResult } from "../../gateway-api.ts";
+import { type Endpoint, path, type TestResult, type Warned } from "../../gateway-api.ts";
 import { AttemptRow } from "../events/deliveries.tsx";
 import { ask, change } from "../lib/api.ts";
-import { navigate } from "../lib/router.ts";
+import { navigateAndWait } from "../lib/router.ts";
 import { CopyField } from "../ui/button.tsx";
-import { Dialog, openDialog } from "../ui/dialog.tsx";
+import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
 import { Choice, Field, formText } from "../ui/fields.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Notice, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Time } from "../ui/values.tsx";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
 
+/** Says that a change was made. Warnings take a dialog, since a toast would be gone before they were read. */
+export function confirmChange(done: string, { warnings }: Warned = {}): void {
+  if (warnings?.length) {
+    return openDialog(
+      <Dialog title={done}>
+        <Warnings of={warnings} />
+      </Dialog>,
+    );
+  }
+  closeDialog();
+  toast(done);
+}
+
 export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
   function flip() {
     const done = enabled ? `${name} is off. Its events are parked.` : `${name} is on. Parked events are being sent.`;
-    change("PATCH", path`/endpoints/${name}`, { enabled: !enabled }).then(
-      () => toast(done),
+    change<Endpoint>("PATCH", path`/endpoints/${name}`, { enabled: !enabled }).then(
+      (answer) => (answer.warnings?.length ? confirmChange(done, answer) : toast(done)),
       (error: Error) => toast(error.message, true),
     );
   }
@@ -67,13 +80,14 @@ export function RotateDialog({ of: { name, previousSecretExpiresAt } }: { of: En
   );
 }
 
-export function SecretDialog({ of: { name, secret = "", previousSecretExpiresAt } }: { of: Endpoint }) {
+export function SecretDialog({ of: { name, secret = "", previousSecretExpiresAt, warnings } }: { of: Endpoint }) {
   return (
     <Dialog title={`Signing secret of ${name}`}>
       <p>
         Your server verifies deliveries with this secret. <b>Copy it now: it is not shown again.</b>
       </p>
       <CopyField text={secret} what="the secret" />
+      <Warnings of={warnings} />
       {previousSecretExpiresAt && (
         <p class="muted">
           The old secret also signs until <Time at={previousSecretExpiresAt} full />.
@@ -85,9 +99,10 @@ export function SecretDialog({ of: { name, secret = "", previousSecretExpiresAt 
 
 export function DeleteDialog({ of: { name } }: { of: Endpoint }) {
   async function run() {
-    await change("DELETE", path`/endpoints/${name}`);
-    navigate("#/endpoints");
-    toast(`Deleted ${name}`);
+    const answer = await change<Warned | undefined>("DELETE", path`/endpoints/${name}`);
+    // Leaving a page closes its dialog, so any warnings are opened on the next one.
+    await navigateAndWait("#/endpoints");
+    confirmChange(`Deleted ${name}`, answer);
   }
   return (
     <Dialog title={`Delete ${name}?`} submit={{ label: "Delete endpoint", danger: true, run }}>

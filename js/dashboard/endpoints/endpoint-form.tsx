@@ -1,10 +1,9 @@
 import { useState } from "preact/hooks";
 import { type Endpoint, type EndpointInput, type List, path, type RetryPreset, splitList } from "../../gateway-api.ts";
 import { change, get } from "../lib/api.ts";
-import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Checkbox, Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
-import { toast } from "../ui/toast.tsx";
-import { SecretDialog } from "./endpoint-actions.tsx";
+import { confirmChange, SecretDialog } from "./endpoint-actions.tsx";
 import { FORMATS, RETRY_SCHEDULES } from "./labels.ts";
 
 /** Adds an endpoint, or edits `existing`. */
@@ -18,8 +17,7 @@ export function EndpointForm({ existing }: { existing?: Endpoint }) {
     if (others.some((other) => other.name === name)) throw new Error(`There is an endpoint named ${name} already.`);
     const saved = await change<Endpoint>(existing ? "PATCH" : "PUT", route, input);
     if (saved.secret) return openDialog(<SecretDialog of={saved} />);
-    closeDialog();
-    toast(`Saved ${name}`);
+    confirmChange(`Saved ${name}`, saved);
   }
   const patterns = (list: string[] = []) => (list.join() === "*" ? "" : list.join(", "));
   return (

@@ -1,9 +1,9 @@
-import { type Endpoint, path, type Stats, type StoredEvent } from "../../gateway-api.ts";
+import { type Endpoint, path } from "../../gateway-api.ts";
 import { EventTable } from "../events/event-table.tsx";
+import { useLiveEvents } from "../events/live-events.ts";
 import { ReplayDialog } from "../events/replay.tsx";
 import { get } from "../lib/api.ts";
 import { count, duration, plural } from "../lib/format.ts";
-import { usePaged } from "../lib/paging.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
@@ -14,6 +14,7 @@ import { Time } from "../ui/values.tsx";
 import { DeleteDialog, EndpointSwitch, RotateDialog, sendTestEvent } from "./endpoint-actions.tsx";
 import { EndpointForm } from "./endpoint-form.tsx";
 import { describePatterns, describeRetry, FORMATS } from "./labels.ts";
+import { useEndpointStats } from "./stats.ts";
 
 export function EndpointPage({ name }: { name: string }) {
   const endpoint = useResource(name, () => get<Endpoint>(path`/endpoints/${name}`), 30);
@@ -56,7 +57,7 @@ export function EndpointPage({ name }: { name: string }) {
 }
 
 function Totals({ name }: { name: string }) {
-  const stats = useResource("stats", () => get<Stats>("/stats"), 15);
+  const stats = useEndpointStats();
   const totals = stats.data?.endpoints.find((endpoint) => endpoint.name === name);
   const tile = (label: string, status: "delivered" | "failed" | "pending" | "parked", note: string) => (
     <Tile
@@ -80,7 +81,7 @@ function Totals({ name }: { name: string }) {
 }
 
 function RecentEvents({ name }: { name: string }) {
-  const events = usePaged<StoredEvent>("/events", { endpoint: name, order: "desc" }, 10, 10);
+  const events = useLiveEvents({ endpoint: name }, 10, 10);
   return (
     <Card title="Recent events" actions={<a href={links.events({ endpoint: name })}>See all</a>}>
       <Loaded from={events}>

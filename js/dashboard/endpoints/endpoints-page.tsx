@@ -9,10 +9,11 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { CountCell } from "../ui/values.tsx";
 import { EndpointSwitch } from "./endpoint-actions.tsx";
 import { EndpointForm } from "./endpoint-form.tsx";
+import { useEndpointStats } from "./stats.ts";
 
 export function EndpointsPage() {
   const endpoints = useResource("endpoints", () => get<List<Endpoint>>("/endpoints"), 30);
-  const stats = useResource("stats", () => get<Stats>("/stats"), 15);
+  const stats = useEndpointStats();
   return (
     <>
       <PageHeader

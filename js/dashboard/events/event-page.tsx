@@ -10,6 +10,7 @@ import { Loaded } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
 import { Deliveries, replayEvent } from "./deliveries.tsx";
 import { Payload } from "./payload.tsx";
+import { withoutReordering } from "./payload-text.ts";
 
 export function EventPage({ id }: { id: string }) {
   const isMoving = (event?: EventDetail) => event?.deliveries.some(({ status }) => status === "pending");
@@ -46,7 +47,7 @@ export function EventPage({ id }: { id: string }) {
 }
 
 function Details({ of: event }: { of: EventDetail }) {
-  const { id, source, subject, senderId, occurredAt } = event;
+  const { id, source, subject, senderId, occurredAt, method, query } = event;
   return (
     <Card title="Details" actions={<CopyButton text={id} what="the event's id" />}>
       <Facts
@@ -58,6 +59,8 @@ function Details({ of: event }: { of: EventDetail }) {
           Subject: subject && <a href={links.events({ subject })}>{subject}</a>,
           "Sender's id": senderId && <code>{senderId}</code>,
           "Dedup key": <code>{event.dedupKey}</code>,
+          Method: method === "GET" && "GET, with its query kept as the payload",
+          Query: query && <code>{withoutReordering(query)}</code>,
           Size: bytes(event.size),
         }}
       />

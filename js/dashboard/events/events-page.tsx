@@ -1,19 +1,18 @@
 import { useState } from "preact/hooks";
-import type { StoredEvent } from "../../gateway-api.ts";
-import { usePaged } from "../lib/paging.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Card, PageHeader } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
 import { EventTable } from "./event-table.tsx";
 import { Filters, readFilter } from "./filters.tsx";
+import { useLiveEvents } from "./live-events.ts";
 import { RecentReplays, ReplayDialog } from "./replay.tsx";
 
 export function EventsPage({ query }: { query: Record<string, string> }) {
   const filter = readFilter(query);
   const isFiltered = Object.keys(filter).length > 0;
   const [isPaused, setPaused] = useState(false);
-  const events = usePaged<StoredEvent>("/events", { ...filter, order: "desc" }, 50, isPaused ? null : 3);
+  const events = useLiveEvents(filter, 50, isPaused ? null : 3);
   const isLive = !isPaused && !events.isExpanded;
 
   function switchLive() {

@@ -43,16 +43,6 @@ export function layOutForm(text: string): Token[] {
   ]);
 }
 
-/** Undefined unless the bytes are UTF-8 text. A character cut off at the end of a partial body is dropped. */
-export function decodeText(bytes: Uint8Array, isPartial: boolean): string | undefined {
-  if (bytes.includes(0)) return undefined;
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isPartial });
-  } catch {
-    return undefined;
-  }
-}
-
 export function hexDump(bytes: Uint8Array): string {
   const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0");
   return Array.from({ length: Math.ceil(bytes.length / HEX_ROW_BYTES) }, (_, row) => {

@@ -1,12 +1,13 @@
 import { useMemo, useState } from "preact/hooks";
 import { type EventDetail, path } from "../../gateway-api.ts";
+import { bodyText, readBodyStart } from "../../stored-body.ts";
 import { download, request } from "../lib/api.ts";
 import { bytes as size } from "../lib/format.ts";
-import { useResource } from "../lib/resource.ts";
+import { useOnce } from "../lib/resource.ts";
 import { Button, CopyButton, Segments } from "../ui/button.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { decodeText, hexDump, layOutForm, layOutJson, type Token, withoutReordering } from "./payload-text.ts";
+import { hexDump, layOutForm, layOutJson, type Token, withoutReordering } from "./payload-text.ts";
 
 // Past these, laying the text out would stall the page.
 const MAX_TEXT_BYTES = 200_000;
@@ -22,11 +23,13 @@ interface Preview {
   tokens?: Token[];
   /** Set if `raw` is not the whole payload as text. */
   note?: string;
+  /** The compression that was undone, if any. */
+  decodedFrom?: string;
 }
 
 export function Payload({ of: event }: { of: EventDetail }) {
   const [view, setView] = useState<(typeof VIEWS)[number]>("Formatted");
-  const preview = useResource(event.id, () => loadPreview(event));
+  const preview = useOnce(event.id, () => loadPreview(event));
   const { data } = preview;
   const content = useMemo(() => data && draw(data, view === "Formatted"), [data, view]);
   const actions = (
@@ -37,15 +40,20 @@ export function Payload({ of: event }: { of: EventDetail }) {
         kind="quiet"
         icon="download"
         label="Download the exact bytes"
-        onClick={() => download(path`/events/${event.id}/body`, `${event.id}.${data?.tokens ? "txt" : "bin"}`)}
+        onClick={() => download(path`/events/${event.id}/body`, `${event.id}.${extension(data)}`)}
       />
     </>
   );
   return (
     <Card title="Payload" actions={actions}>
       <Loaded from={preview}>
-        {({ note }) => (
+        {({ note, decodedFrom }) => (
           <>
+            {decodedFrom && (
+              <p class="card-note">
+                Decompressed from {decodedFrom}. Endpoints and the download get the bytes as they came.
+              </p>
+            )}
             {note && <p class="card-note">{note}</p>}
             {event.size > 0 && (
               <pre class="code-block payload" tabIndex={0} role="region" aria-label="Payload">
@@ -65,33 +73,25 @@ function draw({ raw, tokens }: Preview, isFormatted: boolean) {
   return tokens.map(({ text, kind }) => (kind ? <span class={kind}>{withoutReordering(text)}</span> : text));
 }
 
-async function loadPreview({ id, size: total, contentType }: EventDetail): Promise<Preview> {
-  if (total === 0) return { raw: "", note: "The body is empty." };
-  const bytes = await readStart(await request(path`/events/${id}/body`), Math.min(total, MAX_TEXT_BYTES));
-  const part = (shown: number) => `Showing the first ${size(shown)} of ${size(total)}. Download it for the rest.`;
-  const isPartial = bytes.length < total;
-
-  const text = decodeText(bytes, isPartial);
-  if (text === undefined) {
-    const note = `This is not UTF-8 text. ${total > MAX_BINARY_BYTES ? part(MAX_BINARY_BYTES) : ""}`;
-    return { raw: hexDump(bytes.subarray(0, MAX_BINARY_BYTES)), note };
-  }
-  if (isPartial) return { raw: text, note: part(bytes.length) };
-  const tokens = layOutJson(text) ?? (/x-www-form-urlencoded/i.test(contentType ?? "") ? layOutForm(text) : undefined);
-  return { raw: text, tokens: tokens && tokens.length <= MAX_LAID_OUT_TOKENS ? tokens : undefined };
+function extension(preview: Preview | undefined): string {
+  if (preview?.decodedFrom) return preview.decodedFrom === "gzip" ? "gz" : "bin";
+  return preview?.tokens ? "txt" : "bin";
 }
 
-/** Reads `length` bytes, and leaves the rest on the server. */
-async function readStart(response: Response, length: number): Promise<Uint8Array> {
-  const reader = response.body!.getReader();
-  const bytes = new Uint8Array(length);
-  let filled = 0;
-  while (filled < length) {
-    const { value } = await reader.read();
-    if (!value) throw new Error("The payload broke off.");
-    bytes.set(value.subarray(0, length - filled), filled);
-    filled += value.length;
+async function loadPreview(event: EventDetail): Promise<Preview> {
+  if (event.size === 0) return { raw: "", note: "The body is empty." };
+  const start = await readBodyStart(await request(path`/events/${event.id}/body`), event, MAX_TEXT_BYTES);
+  const { bytes, isPartial, decodedFrom } = start;
+  const whole = decodedFrom ? "" : ` of ${size(event.size)}`;
+  const part = (shown: number) => `Showing the first ${size(shown)}${whole}. Download it for the rest.`;
+
+  const text = bodyText(start);
+  if (text === undefined) {
+    const note = `This is not UTF-8 text. ${bytes.length > MAX_BINARY_BYTES ? part(MAX_BINARY_BYTES) : ""}`;
+    return { raw: hexDump(bytes.subarray(0, MAX_BINARY_BYTES)), note, decodedFrom };
   }
-  await reader.cancel();
-  return bytes;
+  if (isPartial) return { raw: text, note: part(bytes.length), decodedFrom };
+  const isForm = /x-www-form-urlencoded/i.test(event.contentType ?? "");
+  const tokens = layOutJson(text) ?? (isForm ? layOutForm(text) : undefined);
+  return { raw: text, tokens: tokens && tokens.length <= MAX_LAID_OUT_TOKENS ? tokens : undefined, decodedFrom };
 }

@@ -2,7 +2,7 @@
 import { type EventFilter, type List, path, type Replay, type ReplayCount } from "../../gateway-api.ts";
 import { ask, change, get } from "../lib/api.ts";
 import { count, plural } from "../lib/format.ts";
-import { useResource } from "../lib/resource.ts";
+import { useOnce, useResource } from "../lib/resource.ts";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -12,7 +12,7 @@ import { describeFilter } from "./filters.tsx";
 const RECENT_MS = 10 * 60_000;
 
 export function ReplayDialog({ filter }: { filter: EventFilter }) {
-  const found = useResource("count", () => ask<ReplayCount>("/replays/count", filter));
+  const found = useOnce("count", () => ask<ReplayCount>("/replays/count", filter));
   const amount = found.data && `${found.data.exact ? "" : "at least "}${plural(found.data.count, "event")}`;
   const disabled = !found.data || (found.data.exact && found.data.count === 0);
 

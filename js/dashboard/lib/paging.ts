@@ -9,6 +9,8 @@ const MAX_REQUESTS_A_STEP = 8;
 export interface Listing<Item> {
   items: Item[];
   more: boolean;
+  /** Leads to what follows the items. Without it, the list is read again from its top. */
+  next: string | null;
 }
 
 export interface Paged<Item> extends Resource<Listing<Item>> {
@@ -19,33 +21,65 @@ export interface Paged<Item> extends Resource<Listing<Item>> {
   isLoadingMore: boolean;
 }
 
-/** Follows `next` until there are `size` items for each step, or the steps' requests are spent. */
-export async function collect<Item>(path: string, query: Query, size: number, steps = 1): Promise<Listing<Item>> {
-  const items: Item[] = [];
-  const wanted = size * steps;
-  let since: string | null = null;
-  let more = true;
-  for (let left = MAX_REQUESTS_A_STEP * steps; more && left > 0 && items.length < wanted; left--) {
-    const page: { data: Item[]; next: string | null; more?: boolean } = await get(path, {
-      ...query,
-      since,
-      limit: wanted - items.length,
-    });
-    items.push(...page.data);
-    since = page.next;
-    more = page.more ?? page.next !== null;
-  }
-  return { items, more };
+/** How a list's first step is kept current without reading it again and again. */
+export interface Feed<Top> {
+  /** Seconds between updates, or null for none. */
+  every: number | null;
+  read(): Promise<Top>;
+  update(top: Top): Promise<Top>;
 }
 
-/** A list that is always read from its top, so that every row on show is current. Only its first step is polled. */
-export function usePaged<Item>(path: string, query: Query, size: number, every: number | null = null): Paged<Item> {
+interface AnyPage<Item> {
+  data: Item[];
+  next: string | null;
+  more?: boolean;
+}
+
+/** Follows `next` until there are `size` items, or the requests are spent. */
+export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>>(
+  path: string,
+  query: Query,
+  size: number,
+  requests = MAX_REQUESTS_A_STEP,
+): Promise<Listing<Item> & { pages: Answer[] }> {
+  const items: Item[] = [];
+  const pages: Answer[] = [];
+  let next: string | null = null;
+  let more = true;
+  while (more && pages.length < requests && items.length < size) {
+    const page: Answer = await get(path, { ...query, since: next ?? query.since, limit: size - items.length });
+    pages.push(page);
+    items.push(...page.data);
+    next = page.next;
+    more = page.more ?? page.next !== null;
+  }
+  return { items, more, next, pages };
+}
+
+/** A list that grows by `size` items a step. Only its first step is live, and only if it has a feed. */
+export function usePaged<Item, Top extends Listing<Item> = Listing<Item>>(
+  path: string,
+  query: Query,
+  size: number,
+  feed?: Feed<Top>,
+): Paged<Item> {
   const key = path + queryString(query);
   const [depth, setDepth] = useState({ key, steps: 1 });
   const steps = depth.key === key ? depth.steps : 1;
-  const load = async () => ({ ...(await collect<Item>(path, query, size, steps)), steps });
-  const resource = useResource(key, load, steps === 1 ? every : null);
-  useLayoutEffect(() => resource.reload(), [depth]);
+
+  async function read(shown: Listing<Item> | undefined): Promise<Listing<Item>> {
+    if (feed && steps === 1) return shown ? feed.update(shown as Top) : feed.read();
+    if (!shown?.next) return collect(path, query, size * steps, MAX_REQUESTS_A_STEP * steps);
+    const older = await collect<Item>(path, { ...query, since: shown.next }, size);
+    return { ...older, items: [...shown.items, ...older.items] };
+  }
+  const resource = useResource<Listing<Item> & { steps: number }>(
+    key,
+    async (shown) => ({ ...(await read(shown?.steps === 1 || steps > 1 ? shown : undefined)), steps }),
+    steps === 1 ? (feed?.every ?? null) : null,
+    ({ items }) => items,
+  );
+  useLayoutEffect(() => (steps > 1 ? resource.update() : resource.reload()), [depth]);
   return {
     ...resource,
     showMore: () => setDepth({ key, steps: steps + 1 }),

@@ -1,62 +1,94 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { changes } from "./api.ts";
+import { lastInput, slowdown } from "./pace.ts";
 
 export interface Resource<Data> {
   /** Kept while it is read again, and if that fails. */
   data: Data | undefined;
   error: Error | undefined;
+  /** Reads it afresh. */
   reload(): void;
+  /** Reads now as the timer would, going on from what is on show. */
+  update(): void;
 }
 
-/** Seconds until the next read, or null for none. */
+/** Seconds until the next read while the page is in use, or null for none. */
 type Every<Data> = number | null | ((data: Data | undefined) => number | null);
 
-/** Reads when `key` changes, after any change made from this page, and on a timer while the tab is in view. */
-export function useResource<Data>(key: string, load: () => Promise<Data>, every: Every<Data> = null): Resource<Data> {
+/**
+ * Reads when `key` changes, after any change made from this page, and on a timer while the tab is in view.
+ * The timer gives `load` the data on show, and slows down while its `visible` part stays the same.
+ */
+export function useResource<Data>(
+  key: string,
+  load: (shown: NoInfer<Data> | undefined) => Promise<Data>,
+  every: Every<Data> = null,
+  visible: (data: Data) => unknown = (data) => data,
+): Resource<Data> {
   const [state, setState] = useState<{ key?: string; data?: Data; error?: Error }>({});
-  const latest = useRef({ load, every, reload: () => {} });
+  const latest = useRef({ load, every, reload: () => {}, update: () => {} });
   Object.assign(latest.current, { load, every });
 
   useEffect(() => {
     let data: Data | undefined;
     let timer: number | undefined;
     let turn = 0;
+    /** Undefined while a read is under way. */
+    let readAt: number | undefined;
+    let news = { text: "", at: 0 };
 
-    async function read() {
+    async function read(shown?: Data) {
       clearTimeout(timer);
+      readAt = undefined;
       const myTurn = ++turn;
-      const outcome = await latest.current.load().then(
+      const outcome = await latest.current.load(shown).then(
         (data) => ({ data }),
         (error: Error) => ({ data, error }),
       );
       if (myTurn !== turn) return;
       data = outcome.data;
+      readAt = Date.now();
       setState({ key, ...outcome });
-      const seconds = interval();
-      if (seconds !== null) timer = setTimeout(poll, seconds * 1000);
+      const text = data !== undefined && interval() !== null ? JSON.stringify(visible(data)) : "";
+      if (text !== news.text) news = { text, at: readAt };
+      schedule();
     }
     function interval() {
       const { every } = latest.current;
       return typeof every === "function" ? every(data) : every;
     }
+    function schedule() {
+      clearTimeout(timer);
+      const seconds = interval();
+      if (seconds === null || readAt === undefined) return;
+      timer = setTimeout(poll, readAt + seconds * 1000 * slowdown(news.at) - Date.now());
+    }
     function poll() {
-      if (!document.hidden && interval() !== null) void read();
+      if (!document.hidden && interval() !== null) void read(data);
     }
 
-    latest.current.reload = read;
+    const reload = () => read();
+    Object.assign(latest.current, { reload, update: () => read(data) });
     void read();
-    const unsubscribe = changes.subscribe(read);
-    document.addEventListener("visibilitychange", poll);
+    const subscriptions = [changes.subscribe(reload), lastInput.subscribe(schedule)];
     return () => {
       turn++;
       clearTimeout(timer);
-      unsubscribe();
-      document.removeEventListener("visibilitychange", poll);
+      for (const unsubscribe of subscriptions) unsubscribe();
     };
   }, [key]);
 
   const { data, error } = state.key === key ? state : ({} as typeof state);
-  return { data, error, reload: () => latest.current.reload() };
+  return { data, error, reload: () => latest.current.reload(), update: () => latest.current.update() };
+}
+
+/** For what is dear to read and need not follow changes: once `load` has succeeded, its result is kept. */
+export function useOnce<Data>(key: string, load: () => Promise<Data>): Resource<Data> {
+  const kept = useRef<{ key: string; data: Data } | undefined>(undefined);
+  return useResource(key, async () => {
+    if (kept.current?.key !== key) kept.current = { key, data: await load() };
+    return kept.current.data;
+  });
 }
 
 export interface Action<Arguments extends unknown[]> {

@@ -26,6 +26,13 @@ export function navigate(link: string): void {
   location.hash = link;
 }
 
+/** Resolves once the page that was on show has gone. */
+export async function navigateAndWait(link: string): Promise<void> {
+  if (location.hash === link) return;
+  navigate(link);
+  await new Promise((resolve) => addEventListener("hashchange", () => setTimeout(resolve), { once: true }));
+}
+
 /** Without a step in the browser's history. */
 export function redirect(link: string): void {
   location.replace(link);

@@ -37,6 +37,13 @@ export function Attention({ sources, hasEndpoints }: AttentionProps) {
           <b>The source {name} cannot accept events.</b> {error}
         </Notice>
       ))}
+      {sources?.data.flatMap(({ name, warnings }) =>
+        warnings.map((warning) => (
+          <Notice key={name + warning} tone="warn" action={<Go to="#/sources">See sources</Go>}>
+            <b>The source {name} needs attention.</b> {warning}
+          </Notice>
+        )),
+      )}
       {sources?.data.length === 0 && (
         <Notice tone="warn" action={<Go to="#/sources">See how</Go>}>
           <b>There is no source yet.</b> Add one to receive webhooks.

@@ -11,12 +11,14 @@ import { Attention } from "./attention.tsx";
 import { EndpointTotals, SourceTotals } from "./breakdown.tsx";
 import { Chart, type Series } from "./chart.tsx";
 
-const RANGES = ["1h", "24h", "7d", "30d"];
+// Seconds between reads. Each reads a row for every hour of the range, in every shard.
+const EVERY = { "1h": 15, "24h": 15, "7d": 120, "30d": 600 };
+const RANGES = Object.keys(EVERY) as (keyof typeof EVERY)[];
 
 export function OverviewPage({ query }: { query: Record<string, string> }) {
   const range = RANGES.find((range) => range === query.range) ?? "24h";
   const { source } = query;
-  const stats = useResource(`${range} ${source}`, () => get<Stats>("/stats", { range, source }), 15);
+  const stats = useResource(`${range} ${source}`, () => get<Stats>("/stats", { range, source }), EVERY[range]);
   const sources = useResource("sources", () => get<SourceList>("/sources"));
   return (
     <>

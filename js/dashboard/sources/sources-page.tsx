@@ -5,7 +5,7 @@ import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
 import { CopyField } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
-import { Empty, Loaded, Notice } from "../ui/states.tsx";
+import { Empty, Loaded, Notice, Warnings } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
 
 const SHOWN_REFUSALS = 3;
@@ -51,7 +51,7 @@ export function SourcesPage() {
 }
 
 function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] }) {
-  const { name, url, provider, mode, shards, secrets, error, setupToken } = source;
+  const { name, url, provider, mode, shards, secrets, error, warnings, ownAnswer, setupToken } = source;
   const title = (
     <>
       {name}
@@ -68,6 +68,13 @@ function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] 
       <div class="source">
         <div class="stack">
           {error !== null && <Notice tone="bad">{error}</Notice>}
+          <Warnings of={warnings} />
+          {ownAnswer && (
+            <Notice tone="warn">
+              <b>The gateway answers this sender itself.</b> {ownAnswer} If you use this, send it to a source with{" "}
+              <code>mode = "proxy"</code>.
+            </Notice>
+          )}
           <div>
             <h3>URL to paste at the provider</h3>
             <CopyField text={url} what={`the URL of ${name}`} />

@@ -22,6 +22,18 @@ export function Notice({ tone, action, children }: NoticeProps) {
   );
 }
 
+export function Warnings({ of: warnings = [] }: { of: string[] | undefined }) {
+  return (
+    <>
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
 interface EmptyProps {
   icon: IconName;
   title: string;

@@ -1,0 +1,103 @@
+// What the dashboard shows of a sender's whole request, and of the gateway's warnings.
+import assert from "node:assert/strict";
+import { buffer } from "node:stream/consumers";
+import { after, test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { sign } from "../../dist/index.js";
+import { SECRET, SOURCE, startGateway } from "../gateway/harness.js";
+import { button, goTo, heading, link, open, sees } from "./browser.js";
+
+const sources = {
+  main: SOURCE,
+  phone: { provider: "twilio", secret: "SECRET" },
+  rotating: { provider: "resend", secret: ["NEXT_SECRET", "SECRET"] },
+  billing: { provider: "stripe", secret: "SECRET" },
+};
+const gateway = await startGateway({ assets: true, sources });
+after(() => gateway.stop());
+
+async function eventLink(path, init) {
+  assert.ok((await gateway.fetch(path, init)).status < 300);
+  return `#/events/${(await gateway.events()).at(-1).id}`;
+}
+
+function compressed(body, path = "/in/main") {
+  const { headers } = sign({ provider: "resend", secret: SECRET, body });
+  const described = { "content-type": "application/json", "content-encoding": "gzip" };
+  return eventLink(path, { method: "POST", body, headers: { ...headers, ...described } });
+}
+
+test("a compressed payload is shown as text, within bounds, and downloaded as it came", async (t) => {
+  const body = gzipSync('{"type":"zipped","note":"größe"}');
+  const page = await open(t, gateway, await compressed(body, "/in/main?tenant=acme"));
+  await sees(page.locator(".payload"), '"note": "größe"');
+  await sees(page, "Decompressed from gzip.");
+  await sees(page.locator(".facts"), "tenant=acme");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "Download the exact bytes").click(),
+  ]);
+  assert.deepEqual(await buffer(await download.createReadStream()), body);
+  assert.match(download.suggestedFilename(), /\.gz$/);
+
+  await page.goto(`${gateway.url}/${await compressed(gzipSync(`"${"a".repeat(5e6)}"`))}`);
+  await sees(page, "Showing the first 200 kB.");
+  assert.equal((await page.locator(".payload").textContent()).length, 200_000);
+  await page.goto(`${gateway.url}/${await compressed(Buffer.from("Never compressed"))}`);
+  await sees(page.locator(".payload"), "Never compressed");
+});
+
+test("a signed GET is shown with its query as a form", async (t) => {
+  const path = "/in/phone?MessageSid=SM1&Body=Hello+there";
+  const { headers } = sign({ provider: "twilio", secret: SECRET, url: gateway.url + path, method: "GET", body: "" });
+  const page = await open(t, gateway, await eventLink(path, { headers }));
+  await sees(page.locator(".payload"), "Body = Hello there");
+  await sees(page.locator(".facts"), "GET");
+});
+
+test("a source's warnings, and the requests that need the server's own answer, are shown", async (t) => {
+  const listed = (await gateway.ok("GET", "/api/sources")).data;
+  const [warning] = listed.find(({ name }) => name === "rotating").warnings;
+  const page = await open(t, gateway);
+  await sees(page, warning);
+  await goTo(page, "Sources");
+  await sees(page, listed.find(({ name }) => name === "billing").ownAnswer);
+  await sees(page, warning);
+});
+
+test("a warning about a change stays until it is closed, beside any new secret", async (t) => {
+  const page = await open(t, gateway, "#/endpoints", { expected: /404/ });
+  const dialog = page.getByRole("dialog");
+  await page.route("**/api/endpoints/**", async (route) => {
+    if (route.request().method() === "GET") return route.continue();
+    const response = await route.fetch();
+    const answer = response.status() === 204 ? {} : await response.json();
+    await route.fulfill({ json: { ...answer, warnings: ["One <b>shard</b> is behind."] } });
+  });
+  async function isWarned(title) {
+    await heading(dialog, title).waitFor();
+    await sees(dialog, "One <b>shard</b> is behind.");
+    if (title.includes("secret")) await sees(dialog, /whsec_/);
+    await button(dialog, "Done").click();
+  }
+  await button(page, "Add endpoint").click();
+  await dialog.getByLabel("Name", { exact: true }).fill("app");
+  await dialog.getByLabel("URL").fill(gateway.url);
+  await button(dialog, "Add endpoint").click();
+  await isWarned("Signing secret of app");
+  await link(page, "app").click();
+  for (const [first, second, title] of [
+    ["Edit", "Save", "Saved app"],
+    ["Rotate…", "Rotate secret", "Signing secret of app"],
+  ]) {
+    await button(page, first).click();
+    await button(dialog, second).click();
+    await isWarned(title);
+  }
+  await page.getByRole("switch").click();
+  await isWarned("app is off. Its events are parked.");
+  await button(page, "Delete endpoint…").click();
+  await button(dialog, "Delete endpoint").click();
+  await heading(page, "Endpoints").waitFor();
+  await isWarned("Deleted app");
+});
