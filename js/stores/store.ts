@@ -15,7 +15,7 @@ export interface Scope {
 export interface Store<Tx = undefined> {
   /** Runs `work` unless the event is finished or in progress. If `work` throws, so does this, and the event stays open. */
   once(event: StorableEvent, work: (tx: Tx) => unknown, scope?: Scope): Promise<Outcome>;
-  /** Ties a nonce to the first dedup key that it comes with. False if it is tied to another. */
+  /** Ties a nonce to the first value that it comes with, which is a delivery's `contentHash`. False if it has another. */
   bindNonce(nonce: string, dedupKey: string): Promise<boolean>;
 }
 
