@@ -1,5 +1,6 @@
 // What each target starts from.
 import { readFileSync, readdirSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { providers } from "hooksieve";
 import { makeSample, sampleTypes } from "../js/cli/samples/index.ts";
 
@@ -20,7 +21,7 @@ function forEachPreset(texts: (provider: string) => string[]): string[] {
 const json = (...values: object[]): string[] => values.map((value) => JSON.stringify(value));
 const samples = (provider: string): string[] => sampleTypes(provider).map((type) => makeSample(provider, type).body);
 
-export const seeds: Record<string, () => string[]> = {
+export const seeds: Record<string, () => (string | Uint8Array)[]> = {
   headers: () => forEachPreset(() => ["$\n".repeat(8), "$, $\nt=1,$ v1,AAAA\n$\n$\n$\n$\n$"]),
   secrets: () =>
     forEachPreset(() => [
@@ -30,7 +31,10 @@ export const seeds: Record<string, () => string[]> = {
       "a:b",
       "0f".repeat(32),
     ]),
-  events: () => forEachPreset((provider) => [...samples(provider), MULTIPART, "a=1&b=%7B%7D"]),
+  events: () => [
+    ...forEachPreset((provider) => [...samples(provider), MULTIPART, "a=1&b=%7B%7D"]),
+    ...providers.map(({ name }, index) => Buffer.concat([Buffer.of(index), gzipSync(samples(name)[0]!)])),
+  ],
   diagnosis: () => forEachPreset((provider) => [samples(provider)[0]!, '{\r\n "a": "\\u00e9/é<"\r\n}', "e30="]),
   schemes: () =>
     json(

@@ -1,7 +1,7 @@
 import { toReply, type ReplyRecord } from "./answers.ts";
 import { unwrap } from "./error.ts";
 import { Question } from "./generated/core.js";
-import { parseJson } from "./payload.ts";
+import { parseJson, withLazyPayload } from "./payload.ts";
 import { METHOD_TAG } from "./request-text.ts";
 import type { Slot } from "./slot.ts";
 import type { Delivery, EmailEvent, Reply, Signed, WebhookEvent } from "./types.ts";
@@ -127,22 +127,16 @@ export class LazyDelivery implements Delivery {
 
   #toEvent({ id, dedupKey, type, occurredAt, subject, item, email }: EventRecord): WebhookEvent {
     const parse = () => (item === undefined ? this.payload : parseJson(item));
-    let payload: { value: unknown } | undefined;
-    return {
+    const event = {
       id,
       dedupKey,
       type,
       occurredAt: occurredAt === undefined ? undefined : new Date(occurredAt),
       subject,
-      get payload() {
-        return (payload ??= { value: parse() }).value;
-      },
-      set payload(value) {
-        payload = { value };
-      },
       body: item === undefined ? this.body : encoder.encode(item),
       email: email && toEmail(email),
     };
+    return withLazyPayload(event, parse);
   }
 }
 

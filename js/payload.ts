@@ -1,16 +1,9 @@
 import { WebhookError } from "./error.ts";
-
-/** Far beyond any real event. Each level costs about a hundred bytes of heap for two of input. */
-const MAX_DEPTH = 1000;
-
-const [QUOTE, BACKSLASH] = [0x22, 0x5c];
-/** With this bit set, `[` and `]` become `{` and `}`. */
-const BRACKET_TO_BRACE = 0x20;
-const [OPEN, CLOSE] = [0x7b, 0x7d];
+import { MAX_DEPTH, isNestedTooDeeply } from "./nesting.ts";
 
 /** The value of JSON text, or `undefined` for other text. Throws if it is nested too deeply. */
 export function parseJson(text: string): unknown {
-  if (mayBeTooDeep(text) && isTooDeep(text)) {
+  if (isNestedTooDeeply(text)) {
     throw new WebhookError(
       "body_too_large",
       `The JSON is nested more than ${MAX_DEPTH} levels deep. Read \`body\` instead.`,
@@ -23,34 +16,31 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Counting brackets is much quicker than following them, and most bodies have few. */
-function mayBeTooDeep(text: string): boolean {
-  if (text.length <= MAX_DEPTH || !/^\s*[[{]/.test(text)) return false;
-  let count = 0;
-  for (const bracket of "[{") {
-    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
-      if (++count > MAX_DEPTH) return true;
-    }
-  }
-  return false;
+const LAZY = Symbol("payload");
+
+interface Holder {
+  [LAZY]: { parse: (() => unknown) | undefined; value: unknown };
 }
 
-function isTooDeep(text: string): boolean {
-  let depth = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(text, at);
-    else if ((code | BRACKET_TO_BRACE) === CLOSE) depth--;
-    else if ((code | BRACKET_TO_BRACE) === OPEN && ++depth > MAX_DEPTH) return true;
-  }
-  return false;
-}
+/** Shared by all events: an accessor that is written in an object literal costs microseconds for each. */
+const PAYLOAD: PropertyDescriptor & ThisType<Holder> = {
+  enumerable: true,
+  configurable: true,
+  get() {
+    const lazy = this[LAZY];
+    if (lazy.parse) [lazy.value, lazy.parse] = [lazy.parse(), undefined];
+    return lazy.value;
+  },
+  set(value: unknown) {
+    Object.assign(this[LAZY], { value, parse: undefined });
+  },
+};
 
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(end - 1 - backslashes) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return end;
-  }
-  return text.length;
+/** Adds a `payload` that is parsed when first read. The event stays a plain object, to be spread and compared. */
+export function withLazyPayload<Event extends object>(
+  event: Event,
+  parse: () => unknown,
+): Event & { payload: unknown } {
+  Object.defineProperty(event, LAZY, { value: { parse, value: undefined } });
+  return Object.defineProperty(event, "payload", PAYLOAD) as Event & { payload: unknown };
 }

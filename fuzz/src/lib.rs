@@ -19,6 +19,7 @@ pub fn pick(input: &[u8]) -> Option<(&'static Sender, &[u8])> {
 /// Reads all that a delivery offers, and holds it to what the docs promise.
 pub fn inspect(verified: &Verified) {
     let _ = (verified.signed(), verified.reply(), verified.nonce(), verified.form().map(Iterator::count));
+    let _ = (verified.content_hash(), verified.former_dedup_key(), verified.former_subjects());
     let events = verified.events();
     for key in events.iter().map(|event| &event.dedup_key).chain([&verified.dedup_key()]) {
         assert!(key.len() < 300 && key.bytes().all(|byte| byte.is_ascii_graphic()), "{key:?}");

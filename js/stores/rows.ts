@@ -1,5 +1,6 @@
 // What the SQL stores share: names, and events to and from rows.
 import { WebhookError } from "hooksieve";
+import { isNestedTooDeeply } from "../nesting.ts";
 import { readBody } from "../read-body.ts";
 import { storableKey } from "./keys.ts";
 import type { StorableEvent, StoredEvent } from "./store.ts";
@@ -86,7 +87,8 @@ export function transactionEnded(): Error {
 async function parseJson(body: Uint8Array<ArrayBuffer>): Promise<unknown> {
   try {
     const json = body[0] === 0x1f && body[1] === 0x8b ? await gunzip(body) : body;
-    return json && JSON.parse(new TextDecoder().decode(json));
+    const text = new TextDecoder().decode(json);
+    return isNestedTooDeeply(text) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }

@@ -27,7 +27,7 @@ export interface StoredEvent {
   receivedAt: Date;
   /** The exact bytes. */
   body: Uint8Array;
-  /** The body as parsed JSON, gzipped or not; `undefined` for anything else. */
+  /** The body as parsed JSON, gzipped or not; `undefined` for anything else, or if it is nested too deeply. */
   payload: unknown;
 }
 

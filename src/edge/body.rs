@@ -61,7 +61,7 @@ pub async fn start_of(response: &Response, max_bytes: usize, time: Millis) -> Ve
         return Vec::new();
     };
     let start = host::within(time, chunks.next()).await.and_then(Result::ok).flatten().map(|chunk| chunk.to_vec());
-    // Left open, it would count as one of the six connections.
+    // Left open, it would keep its connection to the origin.
     if start.as_ref().is_none_or(|start| start.len() == max_bytes) {
         let _ = chunks.reader.cancel();
     }

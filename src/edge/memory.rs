@@ -1,4 +1,4 @@
-//! Limits the bodies held at once. An isolate has 128 MB for all its requests, and is killed past that.
+//! Limits the bodies held at once. An isolate has 128 MB for all its requests, and is replaced past that.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

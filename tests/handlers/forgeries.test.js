@@ -48,9 +48,21 @@ const CASES = [
 
 /** Names that some preset reads a key, a type or a subject from. */
 const TELLING_NAMES = [
-  ...["id", "type", "token", "timestamp", "eventCode", "Subject", "MessageId", "SubscribeURL", "disputeStatus"],
-  ...["additionalData.disputeStatus", "NotificationRequestItem/pspReference", "NotificationRequestItem/eventCode"],
-  ...["notificationItems", "event-data/id", "mandrill_events"],
+  "id",
+  "type",
+  "token",
+  "timestamp",
+  "eventCode",
+  "Subject",
+  "MessageId",
+  "SubscribeURL",
+  "disputeStatus",
+  "additionalData.disputeStatus",
+  "NotificationRequestItem/pspReference",
+  "NotificationRequestItem/eventCode",
+  "notificationItems",
+  "event-data/id",
+  "mandrill_events",
 ];
 
 /** Each takes a list of `[name, value]` and changes it in place. */

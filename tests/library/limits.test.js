@@ -55,6 +55,15 @@ test("a payload may be 1,000 levels deep, and brackets in strings or side by sid
   }
 });
 
+test("an event whose payload is parsed late is still a plain object", () => {
+  const body = '{"id":"evt_1"}';
+  const [event] = stripe.verify({ body, headers: stripeHeaders(body) }).events;
+  assert.deepEqual(event, { ...event, payload: { id: "evt_1" } });
+  assert.deepEqual(structuredClone(event).payload, { id: "evt_1" });
+  event.payload = "redacted";
+  assert.equal(JSON.parse(JSON.stringify(event)).payload, "redacted");
+});
+
 test("a batch may have 10,000 items", () => {
   const batchOf = (count) => {
     const body = JSON.stringify(Array.from({ length: count }, (_, n) => ({ n })));

@@ -271,18 +271,19 @@ export function sqlStoreContract(current) {
     assert.ok(listed.every(({ occurredAt, payload }) => occurredAt === undefined && payload === undefined));
   });
 
-  it("lists the payload of a gzipped body, unless it is damaged or unpacks to too much", async () => {
+  it("lists the payload of a gzipped body, unless it is damaged, unpacks to too much or nests too deeply", async () => {
     const { store } = current();
     const subject = randomUUID();
     const packed = gzipSync('{ "name": "Zoë" }');
-    const bodies = [packed, packed.subarray(0, -6), gzipSync(`${" ".repeat(25 << 20)}1`)].map(
+    const deep = Buffer.from("[".repeat(1001) + "]".repeat(1001));
+    const bodies = [packed, packed.subarray(0, -6), gzipSync(`${" ".repeat(25 << 20)}1`), deep].map(
       (body) => new Uint8Array(body),
     );
     for (const body of bodies) await store.once(newEvent({ subject, body }), nothing);
     const listed = await store.list(subject);
     assert.deepEqual(
       listed.map(({ payload }) => payload),
-      [{ name: "Zoë" }, undefined, undefined],
+      [{ name: "Zoë" }, undefined, undefined, undefined],
     );
     assert.deepEqual(
       listed.map(({ body }) => body),
