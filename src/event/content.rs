@@ -1,20 +1,41 @@
 //! Hashes of what a request says, without what may differ between its attempts.
 
+use std::borrow::Cow;
 use std::collections::BinaryHeap;
 
 use sha2::{Digest as _, Sha256};
 
 use crate::document::{Document, Multipart};
-use crate::verify::incoming::Incoming;
+use crate::verify::incoming::{Incoming, is_pointer};
 use crate::verify::{Digest, Encoding, Hash};
 
-/// What a signed token is bound to: every byte of the body but a multipart boundary, which a retry may choose anew.
+/// What a signed token is bound to: every byte of the body but those that a retry may choose anew. They are a
+/// multipart boundary, and the digits of the signed time and the signatures.
 pub(crate) fn hash(incoming: &Incoming) -> String {
+    let digits = signing_digits(incoming);
     let (kind, digest) = match incoming.multipart() {
-        Some(multipart) => ("parts-sha256:", of_parts(&multipart, &[])),
-        None => ("sha256:", whole(incoming)),
+        Some(multipart) => ("parts-sha256:", of_each(&mut multipart.parts(), &digits)),
+        None if digits.is_empty() => ("sha256:", whole(incoming)),
+        None => ("cut-sha256:", of_each(&mut [incoming.bytes()].into_iter(), &digits)),
     };
     [kind, &Encoding::Hex.encode(digest.as_bytes())].concat()
+}
+
+/// The signed time and the signatures as slices of the body, in their order there.
+///
+/// Only digits count: one of two signatures goes unchecked, and must not become a place for a captor's text.
+fn signing_digits<'a>(incoming: &'a Incoming) -> Vec<&'a [u8]> {
+    let schemes = incoming.options.provider().schemes.iter();
+    let locators = schemes.flat_map(|scheme| [scheme.timestamp, scheme.signature]).filter(|it| is_pointer(it));
+    let mut digits: Vec<&[u8]> = Vec::new();
+    for value in locators.filter_map(|locator| incoming.locate(locator)) {
+        if let Cow::Borrowed(value) = value
+            && value.bytes().all(|byte| byte.is_ascii_hexdigit())
+        {
+            digits.insert(digits.partition_point(|other| other.as_ptr() < value.as_ptr()), value.as_bytes());
+        }
+    }
+    digits
 }
 
 pub(super) fn whole(incoming: &Incoming) -> Digest {
@@ -23,14 +44,24 @@ pub(super) fn whole(incoming: &Incoming) -> Digest {
     hosted.unwrap_or_else(|| Hash::Sha256.digest(&[incoming.content()]))
 }
 
-/// Each part after its length, so that no bytes can move from one part to the next.
 pub(super) fn of_parts(multipart: &Multipart, volatile: &[&str]) -> Digest {
+    let is_kept = |part: &&[u8]| !Multipart::text_field(part).is_some_and(|(name, _)| is_volatile(volatile, &name));
+    of_each(&mut multipart.parts().filter(is_kept), &[])
+}
+
+/// Each part after its length, so that no bytes can move from one part to the next. `cuts` are slices to leave out.
+fn of_each(parts: &mut dyn Iterator<Item = &[u8]>, cuts: &[&[u8]]) -> Digest {
     let mut hash = Sha256::new();
-    for part in multipart.parts() {
-        if !Multipart::text_field(part).is_some_and(|(name, _)| is_volatile(volatile, &name)) {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
+    for mut rest in parts {
+        hash.update((rest.len() as u64).to_be_bytes());
+        for cut in cuts {
+            if rest.as_ptr_range().contains(&cut.as_ptr()) {
+                let start = cut.as_ptr().addr() - rest.as_ptr().addr();
+                hash.update(&rest[..start]);
+                rest = &rest[start + cut.len()..];
+            }
         }
+        hash.update(rest);
     }
     Digest::new(&hash.finalize())
 }

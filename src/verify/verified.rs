@@ -161,7 +161,7 @@ impl<'a> Verified<'a> {
         self.read(|content| content.locate(self.verifier.options.provider().nonce).map(Into::into))
     }
 
-    /// A hash of the whole body, but for a multipart boundary: the same for each retry that has the same `nonce`.
+    /// A hash of the body, without its boundary, signed time and signatures: the same for each retry of one `nonce`.
     pub fn content_hash(&self) -> String {
         self.read(event::content::hash)
     }

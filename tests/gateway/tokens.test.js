@@ -6,6 +6,7 @@ import {
   fixture,
   mailgunEvent,
   mailgunMail,
+  mailgunShapes,
   mailgunSignature,
   paypalEvent,
   withSameCrc,
@@ -45,6 +46,16 @@ describe("a signed token", { concurrency: 3 }, () => {
       assert.deepEqual(await outcomes(gateway, source, ...forged, genuine), [...forged.map(() => REUSED), asRetry]);
     }
     assert.deepEqual(new Set((await origin.received(3)).map(({ body }) => `${body}`)), new Set([genuine.body]));
+  });
+
+  test("lets a retry through that is signed again at a later time, with its own content only", async (t) => {
+    const { gateway } = await setUp(t, { sources: { main: mailgun({ shards: 4 }) } });
+    for (const [shape, make] of Object.entries(mailgunShapes)) {
+      const first = mailgunSignature(SECRET, shape.padEnd(50, "t"));
+      const again = mailgunSignature(SECRET, first.token, String(Number(first.timestamp) + 60));
+      const requests = [make(first, "a"), make(again, "b"), make(again, "a")];
+      assert.deepEqual(await outcomes(gateway, "main", ...requests), [1, REUSED, 0], shape);
+    }
   });
 
   test("is bound by whichever of many bodies that come at once is first", async (t) => {

@@ -25,6 +25,19 @@ export function mailgunMail(signature, boundary, attachment = "hello") {
   return { method: "POST", headers, body: `${parts.join("")}--${boundary}--\r\n` };
 }
 
+/** Routed mail without an attachment. */
+function mailgunForm(signature, text) {
+  const body = new URLSearchParams({ sender: "ann@example.org", ...signature, "body-plain": text }).toString();
+  return { method: "POST", headers: { "content-type": "application/x-www-form-urlencoded" }, body };
+}
+
+/** Each way in which Mailgun sends, as a function of the signature's fields and some content. */
+export const mailgunShapes = {
+  json: mailgunEvent,
+  form: mailgunForm,
+  multipart: (signature, text) => mailgunMail(signature, "boundary", text),
+};
+
 export function paypalEvent(webhookId, transmission, payload) {
   const [body, time] = [JSON.stringify(payload), new Date().toISOString()];
   const content = [transmission, time, webhookId, crc32(body)].join("|");

@@ -5,7 +5,15 @@ import { DatabaseSync } from "node:sqlite";
 import { describe, it } from "node:test";
 import { webhookHandler } from "../../dist/fetch.js";
 import { sqliteStore } from "../../dist/sqlite.js";
-import { fixture, mailgunEvent, mailgunMail, mailgunSignature, paypalEvent, withSameCrc } from "./captured.js";
+import {
+  fixture,
+  mailgunEvent,
+  mailgunMail,
+  mailgunShapes,
+  mailgunSignature,
+  paypalEvent,
+  withSameCrc,
+} from "./captured.js";
 import { secret } from "./support.js";
 
 /** An endpoint whose handler fails `failures` times, and then records what it ran on. */
@@ -54,6 +62,28 @@ describe("a signed token", () => {
     ];
     assert.deepEqual(await statuses(...attempts, signedAfresh), [500, 401, 200, 200]);
     assert.deepEqual(ran, [attempts[2].body]);
+  });
+
+  const later = String(Number(signature.timestamp) + 60);
+  const resigned = mailgunSignature(secret, signature.token, later);
+
+  for (const [shape, make] of Object.entries(mailgunShapes)) {
+    it(`passes when it is signed again at a later time, with its own content only: ${shape}`, async () => {
+      const { ran, statuses } = endpoint({ failures: 1 });
+      // Content that looks like the signed time is still content.
+      const [first, retry] = [signature, resigned].map((signed) => make(signed, signature.timestamp));
+      assert.deepEqual(await statuses(first, make(resigned, later), retry, first), [500, 401, 200, 200]);
+      assert.deepEqual(ran, [retry.body]);
+    });
+  }
+
+  it("leaves a captor no room in a subaccount's second signature", async () => {
+    const withParent = (signed, parent) => mailgunEvent({ ...signed, "parent-signature": parent }, "a");
+    const [first, retry] = [signature, resigned].map((signed) =>
+      withParent(signed, mailgunSignature("the parent's key", signed.token, signed.timestamp).signature),
+    );
+    const changed = ["<script>".repeat(8), "a".repeat(65), { id: 1 }].map((parent) => withParent(signature, parent));
+    assert.deepEqual(await endpoint().statuses(first, ...changed, retry), [200, 401, 401, 401, 200]);
   });
 
   describe("that the first release bound to a key", () => {
