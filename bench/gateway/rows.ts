@@ -1,6 +1,7 @@
 // What Cloudflare would bill for one event over its life, from the runtime's own counters.
 import { setTimeout as sleep } from "node:timers/promises";
-import { PROBE, sendMany, until } from "../../tests/gateway/harness.js";
+import { sign } from "hooksieve";
+import { PROBE, SECRET, sendMany, until } from "../../tests/gateway/harness.js";
 import { eventOfSize } from "../library/fixtures.ts";
 import { markdownTable } from "../markdown.ts";
 import { withGateway } from "./load.ts";
@@ -44,9 +45,37 @@ function cost(payload: (n: number) => object, isBurst: boolean): Promise<string[
   });
 }
 
+/** What a signed token adds, in the objects that hold tokens. New tokens are what deletes old ones. */
+function tokenCost(): Promise<string[]> {
+  const sources = { main: { provider: "mailgun", secret: "SECRET" } };
+  return withGateway({ main: PROBE, sources }, async (gateway) => {
+    const askAll = (request = {}) =>
+      Promise.all(Array.from({ length: 8 }, (_, index) => gateway.probe(`~tokens/${index}`, request)));
+    const usage = async (): Promise<number[]> => {
+      const objects = await askAll();
+      return ["rowsWritten", "rowsRead", "calls"].map((meter) => objects.reduce((sum, used) => sum + used[meter], 0));
+    };
+    const sendAll = async (): Promise<void> => {
+      for (let n = 0; n < EVENTS; n++) {
+        const body = JSON.stringify({ "event-data": { id: crypto.randomUUID() } });
+        const request = sign({ provider: "mailgun", secret: SECRET, id: crypto.randomUUID(), body });
+        const answer = await gateway.fetch("/in/main", { method: "POST", ...request });
+        if (answer.body.accepted !== 1) throw new Error(`Not accepted: ${answer.bytes}`);
+      }
+    };
+    await sendAll();
+    // Ages the tokens, and the objects too: in its first hour an object also has the source's shards asked.
+    await askAll({ sql: "UPDATE nonces SET at = 0; UPDATE meta SET value = '0' WHERE name = 'first_used_at'" });
+    const before = await usage();
+    await sendAll();
+    return [...(await usage()).map((count, index) => ((count - before[index]!) / EVENTS).toFixed(1)), ""];
+  });
+}
+
 const rows = [
   ["With a subject, alone", ...(await cost(plain, false))],
   ["With a subject, in a burst", ...(await cost(plain, true))],
   ["An email event with one tag, alone", ...(await cost(email, false))],
+  ["A Mailgun or PayPal token adds", ...(await tokenCost())],
 ];
 console.log(markdownTable(["A 2 KB event", "Rows written", "Rows read", "Object requests", "Stored"], rows));
