@@ -1,6 +1,7 @@
 // Builds the Worker into build/. Alone: `node scripts/run.js build-worker [--quick]`.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { root, run, step } from "./shell.js";
 
@@ -20,11 +21,28 @@ export function buildWorker({ quick = false } = {}): void {
   step("Building the Worker");
   // wrangler refuses to start without the folder that [assets] names.
   mkdirSync(join(root, "dist", "dashboard"), { recursive: true });
-  // Without RUN_TO_COMPLETION, a sender that hangs up leaves its request's wasm memory allocated for good.
-  const env = { RUN_TO_COMPLETION: "1", ...(quick ? QUICK : {}) };
-  run("worker-build", ["--release", ...(quick ? ["--no-opt"] : []), ".", "--features", "worker"], { env });
+  workerBuild(["--no-opt"], quick ? QUICK : {});
+  if (!quick) optimise();
   const main = join(root, "build", "index.js");
   writeFileSync(main, CHEAP_MICROTASKS + readFileSync(main, "utf8"));
+}
+
+function workerBuild(flags: string[], settings: Record<string, string> = {}): void {
+  // Without RUN_TO_COMPLETION, a sender that hangs up leaves its request's wasm memory allocated for good.
+  const env = { RUN_TO_COMPLETION: "1", ...settings };
+  run("worker-build", ["--release", ...flags, ".", "--features", "worker"], { env });
+}
+
+/** Optimising takes minutes, so the last result is kept, under a hash of the wasm and of the tools' versions. */
+function optimise(): void {
+  const wasm = join(root, "build", "index_bg.wasm");
+  const hash = createHash("sha256");
+  for (const file of ["Cargo.toml", "Cargo.lock", "package-lock.json"]) hash.update(readFileSync(join(root, file)));
+  const kept = join(root, "target", "optimised-worker", `${hash.update(readFileSync(wasm)).digest("hex")}.wasm`);
+  if (existsSync(kept)) return cpSync(kept, wasm);
+  workerBuild([]);
+  rmSync(dirname(kept), { recursive: true, force: true });
+  cpSync(wasm, kept);
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) buildWorker({ quick: process.argv.includes("--quick") });

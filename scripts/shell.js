@@ -1,4 +1,6 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -25,6 +27,21 @@ export function succeeds(command, args, { cwd = root, env } = {}, stdout = 1) {
   const { status, error } = spawnSync(command, args, { cwd, stdio: [0, stdout, 2], env: { ...process.env, ...env } });
   if (status !== 0) console.error(`Failed: ${command} ${args.join(" ")}${error ? ` (${error.message})` : ""}`);
   return status === 0;
+}
+
+/**
+ * Starts one of these scripts in a process that ends with this one, and resolves to whether it succeeded.
+ * @param {string} script
+ * @param {string[]} args
+ * @param {[number, number]} outputs The file descriptors for its output and its errors.
+ */
+export async function scriptSucceeds(script, args, outputs) {
+  const child = spawn(process.execPath, [join(root, "scripts", script), ...args], { stdio: ["ignore", ...outputs] });
+  const end = () => child.kill();
+  process.on("exit", end);
+  const [code] = await once(child, "exit");
+  process.off("exit", end);
+  return code === 0;
 }
 
 /**
