@@ -1,4 +1,7 @@
-/** The request body exactly as it arrived. A string stands for its UTF-8 bytes. */
+/**
+ * The request body exactly as it arrived. A string stands for its UTF-8 bytes.
+ * Bytes are not copied and are read late, so they must not change while their `Delivery` is in use.
+ */
 export type RawBody = string | Uint8Array | ArrayBuffer;
 
 type HeaderValue = string | number | readonly string[] | null | undefined;
