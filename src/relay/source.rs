@@ -62,6 +62,12 @@ impl Source {
             .map_err(|problem| if problem.status < 500 { Problem::misconfigured(problem.message) } else { problem });
         Self { verifier, outline }
     }
+
+    /// Notion sends its signing secret in a handshake, for the admin to copy. Once it is in use it must not be shown.
+    /// A source with a mistake has no secrets to compare it with, so that shows none either.
+    pub fn may_show_setup_token(&self, token: &str) -> bool {
+        self.verifier.as_ref().is_ok_and(|verifier| verifier.private_texts().all(|secret| secret != token))
+    }
 }
 
 impl Outline {

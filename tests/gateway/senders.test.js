@@ -141,6 +141,21 @@ describe("senders", { concurrency: 3 }, () => {
     assert.deepEqual(await gateway.events(), []);
   });
 
+  test("Notion's token is no longer shown once it is the source's secret", async (t) => {
+    const sources = { main: { provider: "notion", secret: "NOTION" } };
+    const { gateway } = await setUp(t, { main: PROBE, sources, secrets: { NOTION: "placeholder" } });
+    const listing = async () => `${(await gateway.api("GET", "/api/sources")).bytes}`;
+    await post(gateway, "main", { body: '{"verification_token":"secret_live"}' });
+    await until(async () => (await gateway.probe("control", { sql: "SELECT 1 FROM sources" })).rows.length > 0);
+    await gateway.restart();
+    assert.match(await listing(), /secret_live/);
+
+    await gateway.restart({ secrets: { NOTION: "secret_live" } });
+    const event = sign({ provider: "notion", secret: "secret_live", body: '{"id":"1"}' });
+    assert.equal((await post(gateway, "main", event)).body.accepted, 1);
+    assert.doesNotMatch(await listing(), /secret_live/);
+  });
+
   test("SNS: its certificate is fetched once from Amazon only, a failure is retryable, and it is confirmed", async (t) => {
     const flags = "req -x509 -newkey rsa:2048 -nodes -subj /CN=sns.amazonaws.com -keyout /dev/stdout".split(" ");
     const pem = execFileSync("sh", ["-c", `openssl ${flags.join(" ")} | cat`], {

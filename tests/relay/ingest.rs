@@ -48,6 +48,18 @@ fn a_source_goes_on_while_any_of_its_secrets_can_verify() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_setup_token_is_shown_only_until_it_is_a_secret() {
+    let is_shown = |source: Value| {
+        let config = config(json!({ "SOURCES": { "main": source }, "PLACEHOLDER": "x", "LIVE": "secret_abc\n" }));
+        config.sources["main"].may_show_setup_token("secret_abc")
+    };
+    assert!(is_shown(json!({ "provider": "notion", "secret": "PLACEHOLDER" })));
+    assert!(!is_shown(json!({ "provider": "notion", "secret": "LIVE" })));
+    assert!(!is_shown(json!({ "provider": "notion", "secret": ["PLACEHOLDER", "LIVE"] })));
+    assert!(!is_shown(json!({ "provider": "notion", "secret": "LIVE", "shards": 0 })));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn a_source_can_have_a_variable_of_its_own() {
     let source = json!({ "provider": "svix", "secret": "SOURCE_KEY" });
     let config = config(json!({

@@ -14,10 +14,12 @@ use crate::relay::text::format_time;
 pub async fn sources(call: &Call<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
     let records: BTreeMap<String, SourceRecord> = call.control(ControlCall::Sources).await?;
-    let view = |(name, Source { outline, verifier }): (&String, &Source)| {
+    let view = |(name, source): (&String, &Source)| {
+        let Source { outline, verifier } = source;
         let public_url = outline.public_url.as_deref().unwrap_or(call.incoming.origin());
         let is_origin = public_url.trim_end_matches('/').matches('/').count() == 2;
         let token = records.get(name).and_then(|record| record.setup_token.as_ref());
+        let token = token.filter(|(token, _)| source.may_show_setup_token(token));
         json!({
             "name": name,
             "url": if is_origin { format!("{}/in/{name}", public_url.trim_end_matches('/')) } else { public_url.into() },
