@@ -6,13 +6,13 @@ use super::custom_conversation::CustomConversation;
 use super::incoming::{alternatives, is_pointer};
 use super::options::find_preset;
 use super::scheme::{Algorithm, Credential, KeyFormat, Scheme};
-use super::settings::Settings;
 use super::timestamp::TimeUnit;
 use super::{Encoding, Hash};
 use crate::Error;
 use crate::error::error;
 use crate::event::facts::ByType;
 use crate::event::{Batch, EventRules, KeyRule};
+use crate::fields::Fields;
 use crate::providers::Provider;
 
 #[derive(Clone)]
@@ -35,24 +35,24 @@ pub(super) struct CustomProvider {
 
 impl CustomProvider {
     pub fn new(table: Value) -> Result<Self, Error> {
-        let mut settings = Settings::new(table)?;
+        let mut fields = Fields::from_options(table)?;
         let mut custom = Self {
-            name: settings.pasted("name")?.unwrap_or_else(|| "custom".into()),
-            events_of: settings.pasted("eventsOf")?.map_or(Ok(&Provider::DEFAULT), |name| find_preset(&name))?,
-            id: located(&mut settings, "id")?,
-            kind: located(&mut settings, "type")?,
-            occurred_at: located(&mut settings, "occurredAt")?,
-            subject: located(&mut settings, "subject")?,
-            batch: settings.text("batch")?,
-            conversation: CustomConversation::take(&mut settings)?,
-            header: located(&mut settings, "header")?.unwrap_or_default(),
+            name: fields.pasted("name")?.unwrap_or_else(|| "custom".into()),
+            events_of: fields.pasted("eventsOf")?.map_or(Ok(&Provider::DEFAULT), |name| find_preset(&name))?,
+            id: located(&mut fields, "id")?,
+            kind: located(&mut fields, "type")?,
+            occurred_at: located(&mut fields, "occurredAt")?,
+            subject: located(&mut fields, "subject")?,
+            batch: fields.exact_text("batch")?,
+            conversation: CustomConversation::take(&mut fields)?,
+            header: located(&mut fields, "header")?.unwrap_or_default(),
             prefix: String::new(),
             content: String::new(),
             timestamp: String::new(),
             shape: Scheme::BASIC,
         };
-        match settings.choice("auth", &["signature", "basic", "bearer", "token"])? {
-            0 => custom.read_signature(&mut settings)?,
+        match fields.choice("auth", &["signature", "basic", "bearer", "token"])? {
+            0 => custom.read_signature(&mut fields)?,
             auth => {
                 let credential = [Credential::Basic, Credential::Bearer, Credential::Token][auth - 1];
                 custom.shape.algorithm = Algorithm::Credential(credential);
@@ -61,7 +61,7 @@ impl CustomProvider {
                 }
             }
         }
-        settings.finish()?;
+        fields.finish()?;
         custom.validate().map_err(|problem| error!(InvalidConfig, "{problem}"))?;
         Ok(custom)
     }
@@ -100,16 +100,16 @@ impl CustomProvider {
         Provider { name: &self.name, events, reading, conversation, forwards: base.forwards, ..Provider::DEFAULT }
     }
 
-    fn read_signature(&mut self, settings: &mut Settings) -> Result<(), Error> {
-        self.prefix = settings.text("prefix")?.unwrap_or_default();
-        self.content = settings.text("content")?.unwrap_or_else(|| "{body}".into());
-        self.timestamp = match settings.pasted("timestamp")?.unwrap_or_default() {
+    fn read_signature(&mut self, fields: &mut Fields) -> Result<(), Error> {
+        self.prefix = fields.exact_text("prefix")?.unwrap_or_default();
+        self.content = fields.exact_text("content")?.unwrap_or_else(|| "{body}".into());
+        self.timestamp = match fields.pasted("timestamp")?.unwrap_or_default() {
             item if item.ends_with('=') => item,
             place => locator("timestamp", &place)?,
         };
-        let hash = [Hash::Sha256, Hash::Sha1, Hash::Sha512][settings.choice("hash", &["sha256", "sha1", "sha512"])?];
+        let hash = [Hash::Sha256, Hash::Sha1, Hash::Sha512][fields.choice("hash", &["sha256", "sha1", "sha512"])?];
         let algorithms = [Algorithm::Hmac(hash), Algorithm::Ed25519, Algorithm::EcdsaP256, Algorithm::Rsa(hash)];
-        let algorithm = algorithms[settings.choice("algorithm", &["hmac", "ed25519", "ecdsa-p256", "rsa"])?];
+        let algorithm = algorithms[fields.choice("algorithm", &["hmac", "ed25519", "ecdsa-p256", "rsa"])?];
         if hash != Hash::Sha256 && matches!(algorithm, Algorithm::Ed25519 | Algorithm::EcdsaP256) {
             return Err(error!(InvalidConfig, "`hash` can be chosen only for hmac and rsa."));
         }
@@ -117,10 +117,10 @@ impl CustomProvider {
         self.shape = Scheme {
             algorithm,
             separator: if self.timestamp.ends_with('=') { "," } else { "" },
-            encoding: [Encoding::Hex, Encoding::Base64][settings.choice("encoding", &["hex", "base64"])?],
+            encoding: [Encoding::Hex, Encoding::Base64][fields.choice("encoding", &["hex", "base64"])?],
             key: [KeyFormat::Text, KeyFormat::Base64, KeyFormat::Hex]
-                [settings.choice("key", &["text", "base64", "hex"])?],
-            time_unit: time_units[settings.choice("timeUnit", &["seconds", "milliseconds", "rfc3339"])?],
+                [fields.choice("key", &["text", "base64", "hex"])?],
+            time_unit: time_units[fields.choice("timeUnit", &["seconds", "milliseconds", "rfc3339"])?],
             ..Scheme::body_hmac("")
         };
         Ok(())
@@ -167,6 +167,6 @@ pub(super) fn locator(option: &str, text: &str) -> Result<String, Error> {
     Ok(places.join("|"))
 }
 
-fn located(settings: &mut Settings, option: &'static str) -> Result<Option<String>, Error> {
-    settings.pasted(option)?.map(|text| locator(option, &text)).transpose()
+fn located(fields: &mut Fields, option: &str) -> Result<Option<String>, Error> {
+    fields.pasted(option)?.map(|text| locator(option, &text)).transpose()
 }

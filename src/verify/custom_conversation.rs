@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::settings::Settings;
 use crate::Error;
 use crate::error::error;
+use crate::fields::Fields;
 use crate::providers::conversation::{Acknowledgement, Conversation, LOOKING_METHODS};
 
 #[derive(Clone)]
@@ -17,12 +17,12 @@ pub(super) struct CustomConversation {
 }
 
 impl CustomConversation {
-    pub fn take(settings: &mut Settings) -> Result<Self, Error> {
+    pub fn take(fields: &mut Fields) -> Result<Self, Error> {
         Ok(Self {
-            acknowledgement: settings.take("acknowledgement").map(acknowledgement).transpose()?,
-            retry_status: status(settings, "retryStatus", 400, 599)?,
-            probes: settings.take("probes").map(probes).transpose()?,
-            own_answer: settings.pasted("ownAnswer")?,
+            acknowledgement: fields.value("acknowledgement").map(acknowledgement).transpose()?,
+            retry_status: status(fields, "retryStatus", 400, 599)?,
+            probes: fields.value("probes").map(probes).transpose()?,
+            own_answer: fields.pasted("ownAnswer")?,
         })
     }
 
@@ -41,14 +41,14 @@ impl CustomConversation {
 }
 
 fn acknowledgement(table: Value) -> Result<(u16, String, String), Error> {
-    let mut settings = Settings::new(table).map_err(|_| {
+    let mut fields = Fields::from_options(table).map_err(|_| {
         error!(InvalidConfig, "`acknowledgement` must be an object: {{}} for an empty 200, or with a `body`.")
     })?;
-    let status = status(&mut settings, "status", 200, 299)?.unwrap_or(200);
-    let body = settings.text("body")?.unwrap_or_default();
+    let status = status(&mut fields, "status", 200, 299)?.unwrap_or(200);
+    let body = fields.exact_text("body")?.unwrap_or_default();
     let usual_type = if body.is_empty() { "" } else { "text/plain; charset=utf-8" };
-    let content_type = settings.pasted("contentType")?.unwrap_or_else(|| usual_type.into());
-    settings.finish()?;
+    let content_type = fields.pasted("contentType")?.unwrap_or_else(|| usual_type.into());
+    fields.finish()?;
     if !content_type.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return Err(error!(InvalidConfig, "`contentType` must be one line of ASCII."));
     }
@@ -58,8 +58,8 @@ fn acknowledgement(table: Value) -> Result<(u16, String, String), Error> {
     Ok((status, content_type, body))
 }
 
-fn status(settings: &mut Settings, name: &'static str, least: u16, most: u16) -> Result<Option<u16>, Error> {
-    let Some(number) = settings.number(name)? else { return Ok(None) };
+fn status(fields: &mut Fields, name: &str, least: u16, most: u16) -> Result<Option<u16>, Error> {
+    let Some(number) = fields.number(name)? else { return Ok(None) };
     let status = number as u16;
     if f64::from(status) != number || !(least..=most).contains(&status) {
         return Err(error!(InvalidConfig, "`{name}` must be a status from {least} to {most}."));

@@ -20,7 +20,6 @@ mod plan;
 pub(crate) mod public_url;
 mod request;
 pub(crate) mod scheme;
-mod settings;
 mod signer;
 mod spellings;
 mod template;

@@ -1,9 +1,9 @@
 use serde_json::Value;
 
 use super::custom::{CustomProvider, locator};
-use super::settings::{Settings, spelling};
 use crate::Error;
 use crate::error::error;
+use crate::fields::{Fields, is_same_choice};
 use crate::limits::DEFAULT_MAX_BODY_BYTES;
 use crate::providers::{Answers, PRESETS, Provider};
 
@@ -38,22 +38,22 @@ pub(crate) enum Dedup {
 impl Options {
     /// Takes the keys of the npm module's `createVerifier`, in camelCase or snake_case, without `secret`.
     pub fn from_json(table: Value) -> Result<Self, Error> {
-        let mut settings = Settings::new(table)?;
-        let provider = settings.take("provider");
+        let mut fields = Fields::from_options(table)?;
+        let provider = fields.value("provider");
         let options = Self {
-            tolerance_ms: settings.number("tolerance")?.map(|seconds| (seconds * 1000.0) as i64),
-            max_body_bytes: settings.number("maxBodyBytes")?.map_or(DEFAULT_MAX_BODY_BYTES, |bytes| bytes as usize),
-            legacy: settings.flag("legacy")?,
-            dedup: settings.take("dedup").map(dedup).transpose()?,
-            public_url: settings.pasted("publicUrl")?,
-            topic_arn: settings.pasted("topicArn")?,
-            webhook_id: settings.pasted("webhookId")?,
-            endpoint_id: settings.pasted("endpointId")?,
-            verify_token: settings.pasted("verifyToken")?,
+            tolerance_ms: fields.number("tolerance")?.map(|seconds| (seconds * 1000.0) as i64),
+            max_body_bytes: fields.number("maxBodyBytes")?.map_or(DEFAULT_MAX_BODY_BYTES, |bytes| bytes as usize),
+            legacy: fields.flag("legacy")?.unwrap_or(false),
+            dedup: fields.value("dedup").map(dedup).transpose()?,
+            public_url: fields.pasted("publicUrl")?,
+            topic_arn: fields.pasted("topicArn")?,
+            webhook_id: fields.pasted("webhookId")?,
+            endpoint_id: fields.pasted("endpointId")?,
+            verify_token: fields.pasted("verifyToken")?,
             provider: Choice::Preset(PRESETS[0]),
         };
         // A misspelt `provider` is better named as such than reported missing.
-        settings.finish()?;
+        fields.finish()?;
         if options.public_url.as_ref().is_some_and(|url| !url.starts_with("https://") && !url.starts_with("http://")) {
             return Err(error!(InvalidConfig, "`publicUrl` must start with https:// or http://."));
         }
@@ -114,7 +114,7 @@ impl Options {
 
 pub(super) fn find_preset(name: &str) -> Result<&'static Provider<'static>, Error> {
     let exact = PRESETS.iter().find(|preset| preset.name == name);
-    let preset = exact.or_else(|| PRESETS.iter().find(|preset| spelling(preset.name) == spelling(name)));
+    let preset = exact.or_else(|| PRESETS.iter().find(|preset| is_same_choice(preset.name, name)));
     preset.copied().ok_or_else(|| {
         let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
         // Something long here is more likely a secret in the wrong place than a name.

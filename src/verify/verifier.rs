@@ -9,6 +9,7 @@ use super::{Dedup, Options, Request, explain, gzip};
 use crate::error::error;
 use crate::event::batch;
 use crate::limits::{MAX_HEADER_BYTES, MAX_URL_BYTES};
+use crate::paste::tidy;
 use crate::providers::Handshake;
 use crate::providers::conversation::Shown;
 use crate::{Code, Error};
@@ -127,7 +128,7 @@ impl Verifier {
 
     /// What must not be stored or shown: each secret, the password in one, and Meta's token.
     pub(crate) fn private_texts(&self) -> impl Iterator<Item = &str> {
-        let secrets = self.secrets.iter().map(|secret| super::keys::tidy(secret));
+        let secrets = self.secrets.iter().map(|secret| tidy(secret));
         let passwords = secrets.clone().filter_map(|secret| Some(secret.split_once(':')?.1));
         let keys = secrets.clone().filter_map(|secret| Some(secret.split_once("whsec_")?.1));
         secrets.chain(passwords).chain(keys).chain(self.options.verify_token.as_deref())

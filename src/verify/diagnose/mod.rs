@@ -13,6 +13,7 @@ use super::spellings::Spelling;
 use super::timestamp::Window;
 use super::{Encoding, Request, Verifier};
 use crate::limits::{MAX_DIAGNOSED_BYTES, MAX_URL_SPELLINGS};
+use crate::paste::tidy;
 use crate::providers::PRESETS;
 use crate::{Code, Error};
 
@@ -186,7 +187,7 @@ fn tries_for(verifier: &Verifier, request: &Request) -> usize {
 }
 
 fn other_readings(secret: &str) -> Vec<(&'static str, Vec<u8>)> {
-    let whole = keys::tidy(secret);
+    let whole = tidy(secret);
     let bare = whole.strip_prefix("whsec_").unwrap_or(whole);
     let as_whsec = keys::key_bytes(whole, KeyFormat::Whsec).ok().and_then(|mut keys| keys.pop());
     let readings = [

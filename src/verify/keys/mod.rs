@@ -8,7 +8,7 @@ mod secret;
 
 pub(crate) use mac::MacKey;
 pub(crate) use public::PublicKey;
-pub(super) use secret::{key_bytes, tidy};
+pub(super) use secret::key_bytes;
 
 use super::encoding::Signatures;
 use super::scheme::{Algorithm, Credential, KeyFormat};

@@ -1,6 +1,7 @@
 //! From a secret as people paste it to the bytes of a shared key.
 
 use super::Problem;
+use crate::paste::{tidy, trim};
 use crate::verify::Encoding;
 use crate::verify::scheme::KeyFormat;
 
@@ -8,13 +9,6 @@ use crate::verify::scheme::KeyFormat;
 const MIN_KEY_BYTES: usize = 16;
 
 const NOT_WHSEC: Problem = "must be whsec_ and then base64, as the sender's dashboard shows it. Copy it again, whole.";
-
-/// Without the white space, byte-order mark and quotes that a paste or an env file adds.
-pub(in crate::verify) fn tidy(secret: &str) -> &str {
-    let trimmed = trim(secret);
-    let quotes = [('"', '"'), ('\'', '\''), ('`', '`'), ('\u{201c}', '\u{201d}'), ('\u{2018}', '\u{2019}')];
-    quotes.iter().find_map(|(open, close)| trimmed.strip_prefix(*open)?.strip_suffix(*close)).map_or(trimmed, trim)
-}
 
 /// The tidied secret, unless it is what an unset variable turns into.
 pub(super) fn require(secret: &str) -> Result<&str, Problem> {
@@ -76,8 +70,4 @@ fn decoded(text: &str, encoding: Encoding, problem: Problem) -> Result<Vec<u8>, 
 fn is_stripe_api_key(secret: &str) -> bool {
     let mode = ["sk_", "pk_", "rk_"].iter().find_map(|kind| secret.strip_prefix(kind));
     mode.is_some_and(|mode| mode.starts_with("live_") || mode.starts_with("test_"))
-}
-
-fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }
