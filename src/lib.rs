@@ -19,19 +19,23 @@ mod bindings;
 mod document;
 #[cfg(feature = "worker")]
 mod edge;
+mod encoding;
 mod error;
 mod event;
 mod fields;
+mod hash;
 pub mod limits;
 mod paste;
 mod providers;
 pub mod relay;
+mod request;
+mod scheme;
 mod verify;
 
 pub use error::{Code, Error};
 pub use event::{Event, email};
-pub use providers::{Answers, ProviderInfo, providers};
-pub use verify::{
-    Body, Cause, Diagnosis, Digest, Hash, Options, PublicKeyCheck, Reply, Request, Signed, SignedRequest, Signer,
-    Unsigned, Verified, Verifier,
-};
+pub use hash::{Digest, Hash};
+pub use providers::{Answers, Reply};
+pub use request::{Body, PublicKeyCheck, Request};
+pub use scheme::draft::{SignedRequest, Unsigned};
+pub use verify::{Cause, Diagnosis, Options, ProviderInfo, Signed, Signer, Verified, Verifier, providers};

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-use super::{Field, Multipart};
+use super::field::Field;
+use super::multipart::Multipart;
 use crate::limits::MAX_FORM_FIELDS;
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::Field;
+use super::field::Field;
 
 /// An object with more members is scanned again for each look-up, so that a hostile one costs no memory.
 const MAX_INDEXED_MEMBERS: usize = 128;

@@ -1,11 +1,13 @@
 //! Reads single fields out of a JSON or form body, without building a tree of the rest.
 
+mod field;
 mod form;
 pub(crate) mod json;
 mod multipart;
 
 use std::borrow::Cow;
 
+pub(crate) use field::Field;
 pub(crate) use form::Form;
 pub(crate) use json::Json;
 pub(crate) use multipart::Multipart;
@@ -27,15 +29,6 @@ pub(crate) enum Forms {
     IfDeclared,
     Always,
     AlsoMultipart,
-}
-
-pub(crate) enum Field<'a> {
-    Missing,
-    /// A string, or the exact text of a number.
-    Text(Cow<'a, str>),
-    Flag(bool),
-    /// An object, an array, or a name that occurs twice, which other parsers may read differently.
-    Unusable,
 }
 
 impl<'a> Document<'a> {
@@ -83,24 +76,5 @@ impl<'a> Document<'a> {
 
     pub fn as_form(&self) -> Option<&Form<'a>> {
         if let Self::Form(form) = self { Some(form) } else { None }
-    }
-}
-
-impl<'a> Field<'a> {
-    /// Text that says something: an empty string is no id, type or subject.
-    pub fn text(self) -> Option<Cow<'a, str>> {
-        match self {
-            Self::Text(text) if !text.is_empty() => Some(text),
-            _ => None,
-        }
-    }
-
-    fn into_owned(self) -> Field<'static> {
-        match self {
-            Self::Missing => Field::Missing,
-            Self::Text(text) => Field::Text(Cow::Owned(text.into_owned())),
-            Self::Flag(flag) => Field::Flag(flag),
-            Self::Unusable => Field::Unusable,
-        }
     }
 }

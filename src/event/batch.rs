@@ -6,7 +6,7 @@ use crate::Error;
 use crate::document::{Document, Json};
 use crate::error::error;
 use crate::limits::MAX_BATCH_ITEMS;
-use crate::verify::incoming::Incoming;
+use crate::request::incoming::Incoming;
 
 /// `None` if the body is no batch after all, and so one event.
 pub(crate) type Items<'a> = Result<Option<Vec<Cow<'a, str>>>, Error>;

@@ -6,13 +6,16 @@ use std::collections::BinaryHeap;
 use sha2::{Digest as _, Sha256};
 
 use crate::document::{Document, Multipart};
-use crate::verify::incoming::{Incoming, is_pointer};
-use crate::verify::{Digest, Encoding, Hash};
+use crate::encoding::Encoding;
+use crate::hash::{Digest, Hash};
+use crate::request::incoming::Incoming;
+use crate::request::locator::is_pointer;
+use crate::scheme::Scheme;
 
 /// What a signed token is bound to: every byte of the body but those that a retry may choose anew. They are a
 /// multipart boundary, and the digits of the signed time and the signatures.
-pub(crate) fn hash(incoming: &Incoming) -> String {
-    let digits = signing_digits(incoming);
+pub(crate) fn hash(incoming: &Incoming, schemes: &[Scheme]) -> String {
+    let digits = signing_digits(incoming, schemes);
     let (kind, digest) = match incoming.multipart() {
         Some(multipart) => ("parts-sha256:", of_each(&mut multipart.parts(), &digits)),
         None if digits.is_empty() => ("sha256:", whole(incoming)),
@@ -24,9 +27,8 @@ pub(crate) fn hash(incoming: &Incoming) -> String {
 /// The signed time and the signatures as slices of the body, in their order there.
 ///
 /// Only digits count: one of two signatures goes unchecked, and must not become a place for a captor's text.
-fn signing_digits<'a>(incoming: &'a Incoming) -> Vec<&'a [u8]> {
-    let schemes = incoming.options.provider().schemes.iter();
-    let locators = schemes.flat_map(|scheme| [scheme.timestamp, scheme.signature]).filter(|it| is_pointer(it));
+fn signing_digits<'a>(incoming: &'a Incoming, schemes: &[Scheme]) -> Vec<&'a [u8]> {
+    let locators = schemes.iter().flat_map(|scheme| [scheme.timestamp, scheme.signature]).filter(|it| is_pointer(it));
     let mut digits: Vec<&[u8]> = Vec::new();
     for value in locators.filter_map(|locator| incoming.locate(locator)) {
         if let Cow::Borrowed(value) = value

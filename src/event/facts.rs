@@ -2,56 +2,20 @@
 
 use std::borrow::Cow;
 
+use super::Event;
 use super::email::Kind;
 use super::pattern::fits;
-use super::{Event, EventRules};
+use super::rules::{Cases, EventRules, Wrapping};
 use crate::document::{Document, Forms, Json};
-use crate::verify::incoming::{Incoming, alternatives, is_pointer};
-use crate::verify::timestamp::event_time_ms;
+use crate::request::incoming::Incoming;
+use crate::request::locator::{alternatives, is_pointer};
+use crate::request::timestamp::event_time_ms;
 
 /// The type of inbound mail, where its provider gives it none.
 pub(crate) const INBOUND: &str = "inbound";
 
-/// Where a fact stands in events of some types.
-#[derive(Clone, Copy)]
-pub(crate) struct ByType {
-    pub id: Cases,
-    pub occurred_at: Cases,
-    pub subject: Cases,
-}
-
-/// Patterns for the type, each with pointers to try before the usual locator. The first that fits decides. With no
-/// pointers, such an event lacks the fact, whatever the usual locator would find.
-type Cases = &'static [(&'static str, &'static str)];
-
-impl ByType {
-    pub const NONE: Self = Self { id: &[], occurred_at: &[], subject: &[] };
-}
-
-/// A further layer that may hold the facts. Keys and `payload` do not look inside it.
-#[derive(Clone, Copy)]
-pub(crate) enum Wrapping {
-    /// JSON in a form's `payload` field.
-    FormPayload,
-    Multipart,
-}
-
-impl Wrapping {
-    fn open<'a>(self, incoming: &'a Incoming) -> Option<Document<'a>> {
-        match (self, incoming.document()) {
-            (Self::FormPayload, Document::Form(form)) => {
-                form.fields.iter().find(|(name, _)| name == "payload").map(|(_, json)| Document::Json(Json::new(json)))
-            }
-            (Self::Multipart, Document::Opaque) => {
-                Some(Document::parse(incoming.bytes(), incoming.header("content-type")?, Forms::AlsoMultipart))
-            }
-            _ => None,
-        }
-    }
-}
-
 pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
-    let unwrapped = rules.wrapping.and_then(|wrapping| wrapping.open(incoming));
+    let unwrapped = rules.wrapping.and_then(|wrapping| open(wrapping, incoming));
     let text = |locator: &str| {
         let inside = |place| unwrapped.as_ref().filter(|_| is_pointer(place))?.text(place);
         alternatives(locator).find_map(|place| inside(place).or_else(|| incoming.locate(place))).map(Cow::into_owned)
@@ -87,5 +51,17 @@ fn by_type(cases: Cases, kind: &str, usual: &str, text: &dyn Fn(&str) -> Option<
     match cases.iter().find(|(types, _)| fits(types, kind)) {
         Some((_, "")) => None,
         case => case.and_then(|(_, pointers)| text(pointers)).or_else(|| text(usual)),
+    }
+}
+
+fn open<'a>(wrapping: Wrapping, incoming: &'a Incoming) -> Option<Document<'a>> {
+    match (wrapping, incoming.document()) {
+        (Wrapping::FormPayload, Document::Form(form)) => {
+            form.fields.iter().find(|(name, _)| name == "payload").map(|(_, json)| Document::Json(Json::new(json)))
+        }
+        (Wrapping::Multipart, Document::Opaque) => {
+            Some(Document::parse(incoming.bytes(), incoming.header("content-type")?, Forms::AlsoMultipart))
+        }
+        _ => None,
     }
 }

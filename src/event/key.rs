@@ -6,11 +6,12 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::EventRules;
 use super::content::{self, whole, without_volatile};
-use crate::document::Document;
-use crate::verify::incoming::{Incoming, alternatives, is_pointer};
-use crate::verify::{Dedup, Digest, Encoding, Hash};
+use super::rules::{EventRules, KeyRule};
+use crate::encoding::Encoding;
+use crate::hash::{Digest, Hash};
+use crate::request::incoming::Incoming;
+use crate::request::locator::{alternatives, is_pointer};
 
 /// A longer id is hashed, so that any store can index the key.
 const MAX_VALUE_BYTES: usize = 200;
@@ -19,16 +20,19 @@ const PARTS: &str = "parts-sha256";
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b':');
 
-#[derive(Clone, Copy)]
-pub(crate) enum KeyRule {
-    /// The sender's id or, failing that, the content.
-    Id,
-    /// The content, since the sender has no id that tells events apart.
-    Content,
-    /// The content and these headers' values, where different events can have the same bytes.
-    ContentAnd(&'static [&'static str]),
-    /// Several values together, and how the provider table words them. Failing those, the content.
-    Values(for<'a> fn(&'a Document) -> Option<Vec<Cow<'a, str>>>, &'static str),
+/// All that decides a key, apart from the request.
+pub(crate) struct Keying<'a> {
+    pub provider: &'a str,
+    pub events: EventRules<'a>,
+    pub exception: Option<fn(&Incoming) -> Option<KeyRule>>,
+    pub chosen: Option<&'a Dedup>,
+}
+
+/// The user's own choice of dedup key.
+#[derive(Clone)]
+pub(crate) enum Dedup {
+    Body,
+    At(String),
 }
 
 pub(super) struct EventKey {
@@ -37,28 +41,28 @@ pub(super) struct EventKey {
     pub is_anonymous: bool,
 }
 
-/// The provider's rule, or its exception for this request.
-pub(crate) fn rule(incoming: &Incoming) -> KeyRule {
-    let provider = incoming.options.provider();
-    provider.key_exception.and_then(|exception| exception(incoming)).unwrap_or(provider.events.key)
+impl Keying<'_> {
+    /// The provider's rule, or its exception for this request.
+    pub fn rule(&self, incoming: &Incoming) -> KeyRule {
+        self.exception.and_then(|exception| exception(incoming)).unwrap_or(self.events.key)
+    }
 }
 
 /// For a request with a signed token: the key to which the first release bound that token.
-pub(crate) fn former(incoming: &Incoming) -> String {
-    let (name, key) = (incoming.options.provider().name, of_event(incoming, false).text);
+pub(crate) fn former(keying: &Keying, incoming: &Incoming) -> String {
+    let (name, key) = (keying.provider, of_event(keying, incoming, false).text);
     if key[name.len() + 1..].starts_with(PARTS) { hashed(name, "sha256", &whole(incoming)) } else { key }
 }
 
-pub(super) fn of_event(incoming: &Incoming, in_batch: bool) -> EventKey {
-    let provider = incoming.options.provider();
-    let (name, rules) = (provider.name, &provider.events);
+pub(super) fn of_event(keying: &Keying, incoming: &Incoming, in_batch: bool) -> EventKey {
+    let (name, rules) = (keying.provider, &keying.events);
     // A header is the same for all the items of a batch, so it cannot be their key.
     let locate = |locator: &str| {
         alternatives(locator).filter(|place| !in_batch || is_pointer(place)).find_map(|place| incoming.locate(place))
     };
     let named =
         |origin: &str, values: &[Cow<str>]| EventKey { text: of_values(name, origin, values), is_anonymous: false };
-    match &incoming.options.dedup {
+    match keying.chosen {
         Some(Dedup::Body) => return EventKey { text: hashed(name, "sha256", &whole(incoming)), is_anonymous: true },
         Some(Dedup::At(locator)) => {
             if let Some(value) = locate(locator) {
@@ -67,7 +71,7 @@ pub(super) fn of_event(incoming: &Incoming, in_batch: bool) -> EventKey {
         }
         None => {}
     }
-    let values = match rule(incoming) {
+    let values = match keying.rule(incoming) {
         KeyRule::Id => locate(rules.id).map(|id| vec![id]),
         KeyRule::Content => None,
         KeyRule::ContentAnd(headers) => {

@@ -2,7 +2,7 @@
 
 use super::vocabulary::*;
 use crate::document::json::quote;
-use crate::verify::keys::Key;
+use crate::scheme::keys::Key;
 
 const fn v0(signature: &'static str, timestamp: &'static str) -> Scheme<'static> {
     Scheme { prefix: "v0=", timestamp, content: "v0:{timestamp}:{body}", ..Scheme::body_hmac(signature) }

@@ -1,7 +1,7 @@
 //! Payments and shops.
 
 use super::vocabulary::*;
-use crate::verify::certificate::CertificateSource;
+use crate::scheme::certificate::CertificateSource;
 
 pub(super) const STRIPE: Provider = Provider {
     name: "stripe",

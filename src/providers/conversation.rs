@@ -1,6 +1,6 @@
 //! What a sender expects of its receiver. The handlers and the gateway both answer by this.
 
-use crate::Reply;
+use super::reply::Reply;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Conversation<'a> {

@@ -4,8 +4,8 @@ use super::sorted_form::{declare_form, sorted_fields};
 use super::vocabulary::*;
 use crate::event::email::senders;
 use crate::event::facts::INBOUND;
-use crate::verify::keys::MacKey;
-use crate::verify::scheme::Credential;
+use crate::scheme::Credential;
+use crate::scheme::keys::MacKey;
 
 pub(super) const SENDGRID: Provider = Provider {
     name: "sendgrid",

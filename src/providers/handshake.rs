@@ -1,12 +1,16 @@
 //! What providers' handshakes have in common.
 
-use crate::Reply;
+use super::reply::Reply;
+use crate::Error;
 use crate::document::Document;
-use crate::verify::incoming::Incoming;
-use crate::verify::keys::Key;
+use crate::request::incoming::Incoming;
+use crate::scheme::keys::Key;
 
 /// Real ones are a line long. The cap keeps a forged request from being parsed at length.
 const MAX_UNSIGNED_BYTES: usize = 1024;
+
+/// `None` if the request is no handshake.
+pub(crate) type Answer = Result<Option<Reply>, Error>;
 
 /// A request that may be a handshake.
 ///
@@ -40,27 +44,5 @@ impl<'a, 'b> Handshake<'a, 'b> {
 
     pub fn has_no_body(&self) -> bool {
         self.incoming.request.body.size() == 0
-    }
-}
-
-impl Reply {
-    pub(super) fn empty(status: u16) -> Self {
-        Self { status, ..Self::default() }
-    }
-
-    /// The text is the caller's, so no browser may take it for a page.
-    pub(super) fn text(body: &str) -> Self {
-        Self { body: body.into(), ..Self::empty(200) }
-            .with_header("content-type", "text/plain; charset=utf-8")
-            .with_header("x-content-type-options", "nosniff")
-    }
-
-    pub(super) fn json(body: String) -> Self {
-        Self { body, ..Self::empty(200) }.with_header("content-type", "application/json")
-    }
-
-    pub(super) fn with_header(mut self, name: &str, value: &str) -> Self {
-        self.headers.push((name.into(), value.into()));
-        self
     }
 }

@@ -10,7 +10,7 @@ use super::vocabulary::*;
 use crate::document::Json;
 use crate::event::batch::{self, Items};
 use crate::limits::{DEFAULT_MAX_BODY_BYTES, MAX_BATCH_ITEMS};
-use crate::verify::keys::secrets_match;
+use crate::scheme::keys::secrets_match;
 
 /// The lists at each depth: of the envelope, of an entry, and of a WhatsApp change.
 const LISTS: [&[&str]; 3] =
@@ -62,7 +62,7 @@ pub(super) const META: Provider = Provider {
 fn answer_subscription(handshake: &Handshake) -> Answer {
     let query = handshake.has_no_body().then(|| handshake.incoming.query_form()).flatten().map(Document::Form);
     let Some(query) = query.filter(|query| query.is("/hub.mode", "subscribe")) else { return Ok(None) };
-    let expected = handshake.incoming.options.verify_token.as_ref().ok_or_else(|| {
+    let expected = handshake.incoming.subscription.verify_token.as_ref().ok_or_else(|| {
         error!(InvalidConfig, "Set `verifyToken` to the verify token that you typed into Meta's dashboard.")
     })?;
     if !secrets_match(expected.as_bytes(), query.text("/hub.verify_token").unwrap_or_default().as_bytes()) {

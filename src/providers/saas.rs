@@ -39,7 +39,7 @@ pub(super) const HUBSPOT: Provider = Provider {
         ..events("/eventId", "/subscriptionType|/eventType", "/occurredAt", "/objectId|/fromObjectId|/vid")
     },
     reads: "x-hubspot-signature-version",
-    prepare: |draft| if draft.options.legacy { draft.fill("x-hubspot-signature-version", "v1") } else { Ok(()) },
+    prepare: |draft| if draft.subscription.legacy { draft.fill("x-hubspot-signature-version", "v1") } else { Ok(()) },
     evidence: &[VendorVector, VendorSdk],
     ..Provider::DEFAULT
 };

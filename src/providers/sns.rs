@@ -2,7 +2,7 @@
 
 use super::vocabulary::*;
 use crate::event::email::senders;
-use crate::verify::certificate::{CertificateSource, plain_https};
+use crate::scheme::certificate::{CertificateSource, plain_https};
 
 const NOTIFICATION_FIELDS: &[&str] = &["/Message", "/MessageId", "/Subject", "/Timestamp", "/TopicArn", "/Type"];
 
@@ -61,7 +61,7 @@ pub(super) const AWS_SNS: Provider = Provider {
         place: "/SigningCertURL",
         is_trusted: |host, path| is_sns_host(host) && path.ends_with(".pem"),
     }),
-    check_options: |options| match &options.topic_arn {
+    check_subscription: |subscription| match &subscription.topic_arn {
         Some(arn) if arn.starts_with("arn:") => Ok(()),
         _ => Err(error!(
             InvalidConfig,
@@ -84,7 +84,7 @@ fn signed_fields(incoming: &Incoming) -> Result<Vec<u8>, Error> {
         Some("SubscriptionConfirmation" | "UnsubscribeConfirmation") => CONFIRMATION_FIELDS,
         _ => return Err(error!(MalformedBody, "The body's Type is not one of SNS's. Pass the body as it arrived.")),
     };
-    if incoming.options.topic_arn.as_ref().is_some_and(|arn| !body.is("/TopicArn", arn)) {
+    if incoming.subscription.topic_arn.as_ref().is_some_and(|arn| !body.is("/TopicArn", arn)) {
         return Err(error!(SignatureMismatch, "The message is from another topic than `topicArn`. Check that option."));
     }
     let mut signed = Vec::new();
@@ -129,7 +129,7 @@ fn answer_confirmation(handshake: &Handshake) -> Option<Reply> {
 fn prepare(draft: &mut Draft) -> Result<(), Error> {
     draft.fill("/Type", "Notification")?;
     draft.fill("/MessageId", draft.unsigned.id)?;
-    if let Some(arn) = &draft.options.topic_arn {
+    if let Some(arn) = &draft.subscription.topic_arn {
         draft.fill("/TopicArn", arn)?;
     }
     // A verifier requires these, and a body that is written for a test may leave them out.

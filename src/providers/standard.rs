@@ -2,8 +2,8 @@
 
 use super::vocabulary::*;
 use crate::event::email::senders;
-use crate::verify::keys::{Key, MacKey};
-use crate::verify::scheme::Credential;
+use crate::scheme::Credential;
+use crate::scheme::keys::{Key, MacKey};
 
 const V1: Scheme = Scheme {
     id: "webhook-id|svix-id",
@@ -173,7 +173,7 @@ fn answer_challenge(handshake: &Handshake) -> Option<Reply> {
     let (label, derived) = match handshake.first_key? {
         Key::Mac(key) => ("v1", key.mac_of(b"wev-v1")),
         Key::Public(key) => {
-            let endpoint_id = handshake.incoming.options.endpoint_id.as_ref()?;
+            let endpoint_id = handshake.incoming.subscription.endpoint_id.as_ref()?;
             let endpoint_key = [key.ed25519_bytes()?, b".", endpoint_id.as_bytes()].concat();
             ("v2a", MacKey::new(Hash::Sha256, &endpoint_key).mac_of(b"wev-v1"))
         }

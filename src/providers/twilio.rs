@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 
 use super::sorted_form::{declare_form, sorted_fields};
 use super::vocabulary::*;
-use crate::verify::public_url::UrlParts;
+use crate::request::public_url::UrlParts;
 
 const BODY_HASH: &str = "bodySHA256";
 

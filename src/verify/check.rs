@@ -4,29 +4,24 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::encoding::Signatures;
-use super::incoming::{Incoming, is_pointer};
-use super::keys::Key;
-use super::plan::{Plan, TimePlace, first_value, missing};
-use super::scheme::Algorithm;
-use super::spellings::{self, Spelling};
-use super::timestamp::Window;
-use super::{Hash, credentials, public_url};
+use super::credentials;
+use super::plan::{Plan, TimePlace, first_value};
+use super::proof::Match;
+use crate::encoding::Signatures;
 use crate::error::error;
 use crate::event::batch;
+use crate::hash::Hash;
 use crate::limits::{
     MAX_COSTLY_URL_SPELLINGS, MAX_RESPELT_BODY_BYTES, MAX_SIGNATURES, MAX_TIMESTAMPS, MAX_URL_SPELLINGS,
 };
+use crate::request::incoming::Incoming;
+use crate::request::locator::{is_pointer, missing};
+use crate::request::public_url;
+use crate::request::spellings::{self, Spelling};
+use crate::request::timestamp::Window;
+use crate::scheme::Algorithm;
+use crate::scheme::keys::Key;
 use crate::{Code, Error};
-
-/// Which key matched, and whether a time was signed.
-#[derive(Clone, Copy)]
-pub(super) struct Match {
-    pub key: usize,
-    pub timed: bool,
-    /// Which of `spellings::others` the sender called, if not the URL as it came.
-    pub spelling: Option<u8>,
-}
 
 /// What a request offers as proof.
 #[derive(Default)]

@@ -1,10 +1,11 @@
 //! Works out from a scheme's declaration what its signature covers, so that the answer cannot drift from the check.
 
-use super::incoming::{alternatives, is_pointer};
+use super::options::Options;
 use super::plan::Plan;
-use super::scheme::{Covers, Scheme};
-use super::{Dedup, Options};
-use crate::event::KeyRule;
+use crate::event::key::Dedup;
+use crate::event::rules::KeyRule;
+use crate::request::locator::{alternatives, is_pointer};
+use crate::scheme::{Covers, Scheme};
 
 /// What the signature really covers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -16,8 +17,8 @@ pub struct Signed {
 }
 
 /// For a usual request, under default options.
-pub(crate) fn of_scheme(scheme: &Scheme, mut options: Options) -> Option<Signed> {
-    options.webhook_id = Some(String::new());
+pub(super) fn of_scheme(scheme: &Scheme, mut options: Options) -> Option<Signed> {
+    options.subscription.webhook_id = Some(String::new());
     let plan = Plan::new(scheme, &options).ok()??;
     Some(of_plan(&plan, &options, options.provider().events.key, !scheme.timestamp.is_empty(), &|_| true))
 }

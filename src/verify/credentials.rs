@@ -1,13 +1,14 @@
 //! Senders that present the secret itself: Basic, bearer and header tokens.
 
-use super::Encoding;
-use super::check::Match;
-use super::incoming::Incoming;
-use super::keys::Key;
-use super::plan::{Plan, missing};
-use super::scheme::{Algorithm, Credential};
+use super::plan::Plan;
+use super::proof::Match;
 use crate::Error;
+use crate::encoding::Encoding;
 use crate::error::error;
+use crate::request::incoming::Incoming;
+use crate::request::locator::missing;
+use crate::scheme::keys::Key;
+use crate::scheme::{Algorithm, Credential};
 
 pub(super) fn check(
     credential: Credential,
@@ -49,14 +50,6 @@ pub(super) fn other_kind(plans: &[Plan], incoming: &Incoming) -> Option<&'static
         cause = cause.or(Some(mismatch));
     }
     cause
-}
-
-pub(super) fn present(credential: Credential, secret: &[u8]) -> String {
-    match credential {
-        Credential::Basic => format!("Basic {}", Encoding::Base64.encode(secret)),
-        Credential::Bearer => format!("Bearer {}", String::from_utf8_lossy(secret)),
-        Credential::Token => String::from_utf8_lossy(secret).into_owned(),
-    }
 }
 
 fn after_scheme<'a>(value: &'a str, expected: &str) -> Option<&'a str> {

@@ -3,17 +3,18 @@
 use serde_json::Value;
 
 use super::custom_conversation::CustomConversation;
-use super::incoming::{alternatives, is_pointer};
-use super::options::find_preset;
-use super::scheme::{Algorithm, Credential, KeyFormat, Scheme};
-use super::timestamp::TimeUnit;
-use super::{Encoding, Hash};
 use crate::Error;
+use crate::encoding::Encoding;
 use crate::error::error;
-use crate::event::facts::ByType;
-use crate::event::{Batch, EventRules, KeyRule};
+use crate::event::batch::Batch;
+use crate::event::rules::{ByType, EventRules, KeyRule};
 use crate::fields::Fields;
-use crate::providers::Provider;
+use crate::hash::Hash;
+use crate::providers::{Provider, find_preset};
+use crate::request::incoming::Reading;
+use crate::request::locator::{alternatives, is_pointer};
+use crate::request::timestamp::TimeUnit;
+use crate::scheme::{Algorithm, Credential, KeyFormat, Scheme};
 
 #[derive(Clone)]
 pub(super) struct CustomProvider {
@@ -95,7 +96,7 @@ impl CustomProvider {
             batch: self.batch.as_deref().map_or(base.events.batch, Batch::At),
             ..base.events
         };
-        let reading = super::incoming::Reading { query: self.content.contains("{url}"), ..base.reading };
+        let reading = Reading { query: self.content.contains("{url}"), ..base.reading };
         let conversation = self.conversation.over(base.conversation);
         Provider { name: &self.name, events, reading, conversation, forwards: base.forwards, ..Provider::DEFAULT }
     }

@@ -2,20 +2,21 @@
 
 use super::check::Claim;
 use super::credentials;
-use super::incoming::Incoming;
 use super::plan::Plan;
+use crate::providers::Provider;
+use crate::request::incoming::Incoming;
 use crate::{Code, Error};
 
 /// The longest body that is looked at: `[object ReadableStream]` and its like.
 const MAX_PLACEHOLDER_BYTES: usize = 40;
 
 /// The same refusal, with its cause first if that is known.
-pub(super) fn with_cause(refusal: Error, plans: &[Plan], incoming: &Incoming) -> Error {
+pub(super) fn with_cause(refusal: Error, provider: &Provider, plans: &[Plan], incoming: &Incoming) -> Error {
     let cause = match refusal.code() {
-        Code::MissingHeader => superseded_header(incoming),
-        Code::MalformedBody => lost_body(incoming),
+        Code::MissingHeader => superseded_header(provider, incoming),
+        Code::MalformedBody => lost_body(provider, incoming),
         Code::SignatureMismatch if plans.iter().all(Plan::is_credential) => credentials::other_kind(plans, incoming),
-        Code::SignatureMismatch => misshapen_signature(plans, incoming).or_else(|| lost_body(incoming)),
+        Code::SignatureMismatch => misshapen_signature(plans, incoming).or_else(|| lost_body(provider, incoming)),
         _ => None,
     };
     match cause {
@@ -24,14 +25,13 @@ pub(super) fn with_cause(refusal: Error, plans: &[Plan], incoming: &Incoming) ->
     }
 }
 
-fn superseded_header(incoming: &Incoming) -> Option<&'static str> {
-    let schemes = incoming.options.provider().schemes;
-    let is_offered = schemes.iter().any(|scheme| scheme.legacy && incoming.header(scheme.signature).is_some());
-    (is_offered && !incoming.options.legacy)
+fn superseded_header(provider: &Provider, incoming: &Incoming) -> Option<&'static str> {
+    let is_offered = provider.schemes.iter().any(|scheme| scheme.legacy && incoming.header(scheme.signature).is_some());
+    (is_offered && !incoming.subscription.legacy)
         .then_some("The request has only the superseded scheme's signature, which counts if `legacy` is set.")
 }
 
-fn lost_body(incoming: &Incoming) -> Option<&'static str> {
+fn lost_body(provider: &Provider, incoming: &Incoming) -> Option<&'static str> {
     if incoming.request.body.size() > MAX_PLACEHOLDER_BYTES {
         return None;
     }
@@ -42,7 +42,7 @@ fn lost_body(incoming: &Incoming) -> Option<&'static str> {
         None
     } else if incoming.method() != "GET" {
         Some("The body is empty, as when something has read it already: verify before any body parser runs.")
-    } else if incoming.options.provider().reading.query {
+    } else if provider.reading.query {
         None
     } else {
         Some("The body is empty and the method is GET, as after a redirect: give the sender the final URL.")

@@ -4,34 +4,16 @@ use miniz_oxide::inflate::TINFLStatus;
 use miniz_oxide::inflate::core::inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress};
 
-use super::incoming::Incoming;
-use super::plan::CRC32;
-use super::verified::Proof;
+use crate::hash::CRC32;
 use crate::limits::MAX_UNVERIFIED_INFLATED_BYTES;
-use crate::{Code, Error, Verifier};
+use crate::request::incoming::Incoming;
+use crate::{Code, Error};
 
 /// The two bytes that mark gzip, and its one method of compression.
 const MAGIC: &[u8] = &[0x1f, 0x8b, 8];
 
 /// The most that deflate can make of one byte.
 const MAX_RATIO: usize = 1032;
-
-impl Verifier {
-    /// Senders sign a gzipped body either as they send it or before they compress it. Also gives what it inflates to.
-    pub(super) fn authenticate_either_form(&self, incoming: &Incoming) -> Result<(Proof, Option<Vec<u8>>), Error> {
-        let as_sent = self.authenticate(incoming, self.window);
-        let size = match (inflated_size(incoming), &as_sent) {
-            // Where only fields are signed, gzip could carry the signed ones in its header and inflate to others.
-            (Some(size), Ok(proof)) if !self.plans[proof.plan_and_key().0].signs_fields() => size,
-            (Some(size), Err(_)) if size <= MAX_UNVERIFIED_INFLATED_BYTES => size,
-            _ => return Ok((as_sent?, None)),
-        };
-        self.check_body_size(size)?;
-        let Some(inflated) = inflate(incoming.bytes(), size) else { return Ok((as_sent?, None)) };
-        let proof = as_sent.or_else(|_| self.authenticate(&incoming.inflated(&inflated), self.window))?;
-        Ok((proof.inflated(), Some(inflated)))
-    }
-}
 
 /// The message for a mismatch that compression may explain.
 pub(super) fn cause_of(refusal: &Error, incoming: &Incoming) -> Option<&'static str> {

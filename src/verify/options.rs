@@ -3,23 +3,21 @@ use serde_json::Value;
 use super::custom::{CustomProvider, locator};
 use crate::Error;
 use crate::error::error;
-use crate::fields::{Fields, is_same_choice};
+use crate::event::key::{Dedup, Keying};
+use crate::fields::Fields;
 use crate::limits::DEFAULT_MAX_BODY_BYTES;
-use crate::providers::{Answers, PRESETS, Provider};
+use crate::providers::{Answers, Provider, find_preset};
+use crate::request::subscription::Subscription;
+use crate::scheme::Scheme;
 
 /// Everything about a verifier or signer but its secrets. No `Debug`, since it holds Meta's token.
 #[derive(Clone)]
 pub struct Options {
     provider: Choice,
     pub(crate) tolerance_ms: Option<i64>,
-    pub(crate) max_body_bytes: usize,
-    pub(crate) legacy: bool,
-    pub(crate) dedup: Option<Dedup>,
-    pub(crate) public_url: Option<String>,
-    pub(crate) topic_arn: Option<String>,
-    pub(crate) webhook_id: Option<String>,
-    pub(crate) endpoint_id: Option<String>,
-    pub(crate) verify_token: Option<String>,
+    pub(super) max_body_bytes: usize,
+    pub(super) dedup: Option<Dedup>,
+    pub(super) subscription: Subscription,
 }
 
 #[derive(Clone)]
@@ -28,36 +26,33 @@ enum Choice {
     Custom(Box<CustomProvider>),
 }
 
-/// The user's own choice of dedup key.
-#[derive(Clone)]
-pub(crate) enum Dedup {
-    Body,
-    At(String),
-}
-
 impl Options {
     /// Takes the keys of the npm module's `createVerifier`, in camelCase or snake_case, without `secret`.
     pub fn from_json(table: Value) -> Result<Self, Error> {
         let mut fields = Fields::from_options(table)?;
         let provider = fields.value("provider");
-        let options = Self {
-            tolerance_ms: fields.number("tolerance")?.map(|seconds| (seconds * 1000.0) as i64),
-            max_body_bytes: fields.number("maxBodyBytes")?.map_or(DEFAULT_MAX_BODY_BYTES, |bytes| bytes as usize),
-            legacy: fields.flag("legacy")?.unwrap_or(false),
-            dedup: fields.value("dedup").map(dedup).transpose()?,
+        let tolerance_ms = fields.number("tolerance")?.map(|seconds| (seconds * 1000.0) as i64);
+        let max_body_bytes = fields.number("maxBodyBytes")?.map_or(DEFAULT_MAX_BODY_BYTES, |bytes| bytes as usize);
+        let legacy = fields.flag("legacy")?.unwrap_or(false);
+        let dedup = fields.value("dedup").map(dedup).transpose()?;
+        let subscription = Subscription {
+            legacy,
             public_url: fields.pasted("publicUrl")?,
             topic_arn: fields.pasted("topicArn")?,
             webhook_id: fields.pasted("webhookId")?,
             endpoint_id: fields.pasted("endpointId")?,
             verify_token: fields.pasted("verifyToken")?,
-            provider: Choice::Preset(PRESETS[0]),
         };
         // A misspelt `provider` is better named as such than reported missing.
         fields.finish()?;
-        if options.public_url.as_ref().is_some_and(|url| !url.starts_with("https://") && !url.starts_with("http://")) {
+        if subscription
+            .public_url
+            .as_ref()
+            .is_some_and(|url| !url.starts_with("https://") && !url.starts_with("http://"))
+        {
             return Err(error!(InvalidConfig, "`publicUrl` must start with https:// or http://."));
         }
-        if options.endpoint_id.as_ref().is_some_and(|id| id.contains('.')) {
+        if subscription.endpoint_id.as_ref().is_some_and(|id| id.contains('.')) {
             return Err(error!(InvalidConfig, "`endpointId` cannot hold a dot."));
         }
         let provider = match provider {
@@ -65,7 +60,7 @@ impl Options {
             Some(table @ Value::Object(_)) => Choice::Custom(Box::new(CustomProvider::new(table)?)),
             _ => return Err(error!(UnknownProvider, "Set `provider` to a preset's name, or to a custom scheme.")),
         };
-        Ok(Self { provider, ..options })
+        Ok(Self { provider, tolerance_ms, max_body_bytes, dedup, subscription })
     }
 
     /// A preset with every option at its default.
@@ -82,13 +77,8 @@ impl Options {
             provider: Choice::Preset(preset),
             tolerance_ms: None,
             max_body_bytes: DEFAULT_MAX_BODY_BYTES,
-            legacy: false,
             dedup: None,
-            public_url: None,
-            topic_arn: None,
-            webhook_id: None,
-            endpoint_id: None,
-            verify_token: None,
+            subscription: Subscription::default(),
         }
     }
 
@@ -104,23 +94,17 @@ impl Options {
         }
     }
 
-    pub(super) fn schemes(&self) -> Vec<super::scheme::Scheme<'_>> {
+    pub(super) fn keying(&self) -> Keying<'_> {
+        let Provider { name, events, key_exception, .. } = self.provider();
+        Keying { provider: name, events, exception: key_exception, chosen: self.dedup.as_ref() }
+    }
+
+    pub(super) fn schemes(&self) -> Vec<Scheme<'_>> {
         match &self.provider {
             Choice::Preset(preset) => preset.schemes.to_vec(),
             Choice::Custom(custom) => vec![custom.scheme()],
         }
     }
-}
-
-pub(super) fn find_preset(name: &str) -> Result<&'static Provider<'static>, Error> {
-    let exact = PRESETS.iter().find(|preset| preset.name == name);
-    let preset = exact.or_else(|| PRESETS.iter().find(|preset| is_same_choice(preset.name, name)));
-    preset.copied().ok_or_else(|| {
-        let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
-        // Something long here is more likely a secret in the wrong place than a name.
-        let shown = if name.len() <= 20 && !name.starts_with("whs") { name } else { "..." };
-        error!(UnknownProvider, "There is no provider named \"{shown}\". Use one of: {}.", names.join(", "))
-    })
 }
 
 fn dedup(value: Value) -> Result<Dedup, Error> {

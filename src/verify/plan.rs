@@ -1,23 +1,20 @@
 //! A scheme made ready for use: its template parsed and its keys derived.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use crc::{CRC_32_ISO_HDLC, Crc, Table};
-
-use super::incoming::{Incoming, is_pointer};
-use super::keys::{self, Key, Role};
-use super::scheme::{Algorithm, Covers, Quirks, Scheme};
-use super::template::{self, Content, Part, places};
-use super::timestamp::TimeUnit;
-use super::{Encoding, Options};
+use super::options::Options;
+use super::template::{self, Part};
 use crate::Error;
+use crate::encoding::Encoding;
 use crate::error::error;
+use crate::hash::CRC32;
 use crate::limits::MAX_SECRETS;
-
-/// Made on first use, since the fast table would add 16 KiB to the wasm.
-pub(super) static CRC32: LazyLock<Box<Crc<u32, Table<16>>>> =
-    LazyLock::new(|| Box::new(Crc::<u32, Table<16>>::new(std::hint::black_box(&CRC_32_ISO_HDLC))));
+use crate::request::incoming::Incoming;
+use crate::request::locator::{is_pointer, missing, places};
+use crate::request::timestamp::TimeUnit;
+use crate::scheme::content::Content;
+use crate::scheme::keys::{self, Key, Role};
+use crate::scheme::{Algorithm, Covers, Quirks, Scheme};
 
 pub(super) struct Plan {
     pub signature: Vec<String>,
@@ -43,7 +40,7 @@ pub(super) enum TimePlace {
 }
 
 /// The plans for which there is a key. Every secret must fit at least one.
-pub(super) fn prepare(schemes: &[Scheme], options: &Options, secrets: &[&str], role: Role) -> Result<Vec<Plan>, Error> {
+pub(super) fn prepare(options: &Options, secrets: &[&str], role: Role) -> Result<Vec<Plan>, Error> {
     if secrets.len() > MAX_SECRETS {
         return Err(error!(
             InvalidSecret,
@@ -51,7 +48,7 @@ pub(super) fn prepare(schemes: &[Scheme], options: &Options, secrets: &[&str], r
         ));
     }
     let mut plans = Vec::new();
-    for scheme in schemes.iter().filter(|scheme| options.legacy || !scheme.legacy) {
+    for scheme in options.schemes().iter().filter(|scheme| options.subscription.legacy || !scheme.legacy) {
         plans.extend(Plan::new(scheme, options)?.map(|plan| (plan, scheme.key)));
     }
     for (index, secret) in secrets.iter().enumerate() {
@@ -71,7 +68,7 @@ pub(super) fn prepare(schemes: &[Scheme], options: &Options, secrets: &[&str], r
 
 impl Plan {
     pub fn new(scheme: &Scheme, options: &Options) -> Result<Option<Self>, Error> {
-        let Some(parts) = template::parse(scheme.content, scheme.id, options)? else { return Ok(None) };
+        let Some(parts) = template::parse(scheme.content, scheme.id, &options.subscription)? else { return Ok(None) };
         Ok(Some(Self {
             signature: places(scheme.signature),
             prefix: scheme.prefix.into(),
@@ -175,19 +172,4 @@ pub(super) fn first_value<'a>(incoming: &'a Incoming, places: &[String]) -> Resu
         }
     }
     Ok(None)
-}
-
-pub(super) fn missing(places: &[String]) -> Error {
-    match places.first() {
-        Some(pointer) if is_pointer(pointer) => error!(
-            MalformedBody,
-            "The body has no {pointer}. Check that the provider is right, and pass the body exactly as it arrived."
-        ),
-        _ => error!(
-            MissingHeader,
-            "The {} header is missing. Check that the provider is right, that signing is on at the sender, and that \
-             no proxy drops the header.",
-            places.join(" or ")
-        ),
-    }
 }

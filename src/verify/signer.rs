@@ -1,13 +1,14 @@
-use super::incoming::{alternatives, is_pointer};
-use super::keys::Role;
+use super::options::Options;
 use super::plan::{self, Plan, TimePlace};
 use super::template::Part;
-use super::timestamp::TimeUnit;
-use super::{Body, Draft, Options};
 use crate::Error;
 use crate::document::json;
 use crate::error::error;
 use crate::event::batch;
+use crate::request::locator::{alternatives, is_pointer};
+use crate::request::timestamp::TimeUnit;
+use crate::scheme::draft::{Draft, SignedRequest, Unsigned};
+use crate::scheme::keys::Role;
 
 /// Signs requests as a provider would.
 pub struct Signer {
@@ -15,43 +16,11 @@ pub struct Signer {
     plans: Vec<Plan>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Unsigned<'a> {
-    pub body: &'a dyn Body,
-    /// Used where the provider's id or token travels outside the event.
-    pub id: &'a str,
-    pub now_ms: i64,
-    pub url: Option<&'a str>,
-    pub method: Option<&'a str>,
-    /// Sent along, and signed where the scheme says so.
-    pub headers: &'a [(&'a str, &'a str)],
-}
-
-/// No `Debug`, since credentials go in the headers.
-pub struct SignedRequest {
-    pub headers: Vec<(String, String)>,
-    /// The new body, where the signature or its time goes inside.
-    pub body: Option<Vec<u8>>,
-    pub url: Option<String>,
-}
-
-impl<'a> Unsigned<'a> {
-    pub fn new(body: &'a dyn Body, id: &'a str, now_ms: i64) -> Self {
-        Self { body, id, now_ms, url: None, method: None, headers: &[] }
-    }
-}
-
-impl SignedRequest {
-    pub fn header_pairs(&self) -> Vec<(&str, &str)> {
-        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
-    }
-}
-
 impl Signer {
     /// Each of `secrets` signs where the provider sends several signatures; elsewhere the first does.
     pub fn new(options: &Options, secrets: &[&str]) -> Result<Self, Error> {
         let secrets = if secrets.is_empty() { &[""] } else { secrets };
-        let mut plans = plan::prepare(&options.schemes(), options, secrets, Role::Sign)?;
+        let mut plans = plan::prepare(options, secrets, Role::Sign)?;
         if plans.iter().any(|plan| plan.legacy) {
             plans.retain(|plan| plan.legacy);
         }
@@ -64,7 +33,7 @@ impl Signer {
 
     pub fn sign(&self, unsigned: &Unsigned) -> Result<SignedRequest, Error> {
         let provider = self.options.provider();
-        let mut draft = Draft::new(unsigned, &self.options);
+        let mut draft = self.draft(unsigned);
         (provider.prepare)(&mut draft)?;
         let plan = draft.read(|incoming| self.plans.iter().find(|plan| plan.applies(incoming)));
         let plan =
@@ -81,12 +50,16 @@ impl Signer {
         Ok(draft.request)
     }
 
+    fn draft<'a>(&'a self, unsigned: &'a Unsigned<'a>) -> Draft<'a> {
+        Draft::new(unsigned, &self.options.subscription, self.options.provider().reading)
+    }
+
     fn sign_items(&self, plan: &Plan, pointer: &str, draft: &mut Draft) -> Result<(), Error> {
         let items = draft.read(|incoming| {
             let mut signed = Vec::new();
             for item in batch::list(incoming.document(), pointer)?.unwrap_or_default() {
                 let unsigned = Unsigned { body: &item.as_ref(), ..*draft.unsigned };
-                let mut item = Draft::new(&unsigned, &self.options);
+                let mut item = self.draft(&unsigned);
                 sign_one(plan, &mut item)?;
                 signed.push(String::from_utf8_lossy(&item.request.body.unwrap_or_default()).into_owned());
             }

@@ -1,16 +1,20 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use super::check::Match;
-use super::incoming::Incoming;
+use super::coverage::{self, Signed};
+use super::handshake;
+use super::options::Options;
 use super::plan::{Plan, TimePlace, first_value};
-use super::{Signed, Verifier, coverage};
+use super::proof::Proof;
 use crate::document::Form;
 use crate::event::{self, Event};
+use crate::providers::Reply;
+use crate::request::incoming::Incoming;
 
 /// A genuine request, or a handshake that carries nothing. Only `Verifier::verify` makes one.
 pub struct Verified<'a> {
-    verifier: &'a Verifier,
+    options: &'a Options,
+    plans: &'a [Plan],
     /// The request as it arrived.
     incoming: Incoming<'a>,
     /// What a gzipped body inflates to. Events are then read from this.
@@ -20,57 +24,10 @@ pub struct Verified<'a> {
     reply: OnceCell<Option<Reply>>,
 }
 
-/// The answer to a handshake. No `Debug`, since `setup_token` becomes a secret.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Reply {
-    pub status: u16,
-    pub headers: Vec<(String, String)>,
-    pub body: String,
-    /// Fetch this to confirm an SNS subscription. It is checked to be Amazon's.
-    pub confirm_url: Option<String>,
-    /// Notion's token, for a person to paste back. Anyone can send one, so never adopt it.
-    pub setup_token: Option<String>,
-}
-
-/// How a request verified, small enough for a host to hold as one number.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Proof(pub u32);
-
-impl Proof {
-    pub const UNSIGNED: Self = Self(0);
-    const INFLATED: u32 = 2;
-
-    pub(super) fn new(plan: usize, matched: Match) -> Self {
-        let spelling = matched.spelling.map_or(0, |index| index + 1);
-        Self(u32::from_le_bytes([1, u8::from(matched.timed) | spelling << 1, matched.key as u8, plan as u8]))
-    }
-
-    pub(super) fn plan_and_key(self) -> (usize, usize) {
-        let [_, _, key, plan] = self.0.to_le_bytes();
-        (plan.into(), key.into())
-    }
-
-    pub(super) fn inflated(self) -> Self {
-        Self(self.0 | Self::INFLATED)
-    }
-
-    #[cfg(feature = "js")]
-    pub(super) fn is_inflated(self) -> bool {
-        self.0 & Self::INFLATED != 0
-    }
-
-    fn is_timed(self) -> bool {
-        self.0.to_le_bytes()[1] & 1 == 1
-    }
-
-    fn spelling(self) -> Option<u8> {
-        (self.0.to_le_bytes()[1] >> 1).checked_sub(1)
-    }
-}
-
 impl<'a> Verified<'a> {
     pub(super) fn new(
-        verifier: &'a Verifier,
+        options: &'a Options,
+        plans: &'a [Plan],
         mut incoming: Incoming<'a>,
         inflated: Option<Vec<u8>>,
         proof: Proof,
@@ -78,7 +35,7 @@ impl<'a> Verified<'a> {
         if let Some(spelling) = proof.spelling() {
             incoming.respell(spelling);
         }
-        Self { verifier, incoming, inflated, inflated_form: OnceCell::new(), proof, reply: OnceCell::new() }
+        Self { options, plans, incoming, inflated, inflated_form: OnceCell::new(), proof, reply: OnceCell::new() }
     }
 
     /// The exact bytes; none for a handshake that is not signed.
@@ -119,20 +76,21 @@ impl<'a> Verified<'a> {
         if self.handshake().is_some() {
             return Vec::new();
         }
-        let Some(inflated) = &self.inflated else { return event::events(&self.incoming) };
+        let keying = self.options.keying();
+        let Some(inflated) = &self.inflated else { return event::events(&keying, &self.incoming) };
         let detach = |event: Event| {
             let body = if event.batch_item { Cow::Owned(event.body.into_owned()) } else { Cow::Borrowed(self.body()) };
             let Event { id, dedup_key, kind, occurred_at_ms, subject, batch_item, email, .. } = event;
             Event { id, dedup_key, kind, occurred_at_ms, subject, body, batch_item, email }
         };
-        event::events(&self.incoming.inflated(inflated)).into_iter().map(detach).collect()
+        event::events(&keying, &self.incoming.inflated(inflated)).into_iter().map(detach).collect()
     }
 
     /// The same for every retry of this delivery. Its format never changes.
     pub fn dedup_key(&self) -> String {
         match self.handshake() {
-            Some(_) => event::key::of_handshake(self.verifier.provider_name(), self.body()),
-            None => self.read(event::delivery_key),
+            Some(_) => event::key::of_handshake(self.options.provider().name, self.body()),
+            None => self.read(|content| event::delivery_key(&self.options.keying(), content)),
         }
     }
 
@@ -144,9 +102,12 @@ impl<'a> Verified<'a> {
         let Some(plan) = self.plan() else { return Signed::default() };
         self.read(|content| {
             let has_value = |locator: &str| content.locate(locator).is_some();
-            let (options, key) = (&self.verifier.options, event::key::rule(content));
-            let signed = coverage::of_plan(plan, options, key, self.proof.is_timed(), &has_value);
-            Signed { id: signed.id && (signed.body || !event::has_partly_unsigned_key(content)), ..signed }
+            let keying = self.options.keying();
+            let signed = coverage::of_plan(plan, self.options, keying.rule(content), self.proof.is_timed(), &has_value);
+            Signed {
+                id: signed.id && (signed.body || !event::has_partly_unsigned_key(&keying.events, content)),
+                ..signed
+            }
         })
     }
 
@@ -158,25 +119,25 @@ impl<'a> Verified<'a> {
     /// A signed token that covers no event. Accept it only ever with one `content_hash`.
     pub fn nonce(&self) -> Option<String> {
         self.plan()?;
-        self.read(|content| content.locate(self.verifier.options.provider().nonce).map(Into::into))
+        self.read(|content| content.locate(self.options.provider().nonce).map(Into::into))
     }
 
     /// A hash of the body, without its boundary, signed time and signatures: the same for each retry of one `nonce`.
     pub fn content_hash(&self) -> String {
-        self.read(event::content::hash)
+        self.read(|content| event::content::hash(content, self.options.provider().schemes))
     }
 
     /// The key to which the first release bound `nonce`.
     pub fn former_dedup_key(&self) -> String {
-        event::key::former(&self.incoming)
+        event::key::former(&self.options.keying(), &self.incoming)
     }
 
     /// Each event's subject as the first release read it, or nothing where that is its subject still.
     pub fn former_subjects(&self) -> Vec<Option<String>> {
-        let rules = self.verifier.options.provider().events;
+        let rules = self.options.provider().events;
         // It did not inflate a body, and so found nothing in one.
         let locator = rules.former_subject.or(self.inflated.as_ref().map(|_| rules.subject));
-        locator.map_or(Vec::new(), |locator| event::locate_in_each(&self.incoming, locator))
+        locator.map_or(Vec::new(), |locator| event::locate_in_each(rules.batch, &self.incoming, locator))
     }
 
     /// The signed time, where it stands in a header or field of its own.
@@ -212,11 +173,13 @@ impl<'a> Verified<'a> {
     }
 
     fn plan(&self) -> Option<&'a Plan> {
-        self.verifier.plans.get(self.proof.plan_and_key().0).filter(|_| self.proof != Proof::UNSIGNED)
+        self.plans.get(self.proof.plan_and_key().0).filter(|_| self.proof != Proof::UNSIGNED)
     }
 
     fn handshake(&self) -> Option<&Reply> {
         let proof = self.plan().map(|_| self.proof);
-        self.reply.get_or_init(|| self.read(|content| self.verifier.handshake(content, proof)).ok()?).as_ref()
+        self.reply
+            .get_or_init(|| self.read(|content| handshake::reply(self.options, self.plans, content, proof)).ok()?)
+            .as_ref()
     }
 }

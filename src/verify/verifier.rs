@@ -1,24 +1,27 @@
 use super::check::Claim;
-use super::incoming::{Incoming, Reading, alternatives, is_pointer};
-use super::keys::{Key, PublicKey, Role};
+use super::options::Options;
 use super::plan::{self, Plan};
-use super::scheme::{Algorithm, Credential, KeyFormat};
-use super::timestamp::Window;
-use super::verified::{Proof, Verified};
-use super::{Dedup, Options, Request, explain, gzip};
+use super::proof::Proof;
+use super::verified::Verified;
+use super::{explain, gzip, handshake};
 use crate::error::error;
-use crate::event::batch;
-use crate::limits::{MAX_HEADER_BYTES, MAX_URL_BYTES};
+use crate::event::key::Dedup;
+use crate::event::{batch, content};
+use crate::limits::{MAX_HEADER_BYTES, MAX_UNVERIFIED_INFLATED_BYTES, MAX_URL_BYTES};
 use crate::paste::tidy;
-use crate::providers::Handshake;
-use crate::providers::conversation::Shown;
+use crate::request::Request;
+use crate::request::incoming::{Incoming, Reading};
+use crate::request::locator::{alternatives, is_pointer};
+use crate::request::timestamp::Window;
+use crate::scheme::keys::{Key, PublicKey, Role};
+use crate::scheme::{Algorithm, Credential, KeyFormat};
 use crate::{Code, Error};
 
 /// Verifies one sender's requests. Making one derives its keys, so keep it for reuse.
 pub struct Verifier {
     pub(super) options: Options,
     pub(super) plans: Vec<Plan>,
-    pub(super) window: Window,
+    window: Window,
     /// As they were given, for diagnosis to read in other ways.
     pub(super) secrets: Vec<String>,
     header_names: Vec<String>,
@@ -33,8 +36,8 @@ impl Verifier {
         if secrets.is_empty() && provider.certificate.is_none() {
             return Err(error!(InvalidSecret, "The secret is empty or unset. Check the variable that should hold it."));
         }
-        (provider.check_options)(options)?;
-        let plans = plan::prepare(&options.schemes(), options, secrets, Role::Verify)?;
+        (provider.check_subscription)(&options.subscription)?;
+        let plans = plan::prepare(options, secrets, Role::Verify)?;
         Ok(Self {
             header_names: header_names(options, &plans),
             window: options.tolerance_ms.map_or(Window::by_default(provider.tolerance_seconds), Window::both_ways),
@@ -51,10 +54,12 @@ impl Verifier {
         let incoming = self.read(request);
         let (proof, inflated) = match self.authenticate_either_form(&incoming) {
             Ok(genuine) => genuine,
-            Err(_) if self.handshake(&incoming, None)?.is_some() => (Proof::UNSIGNED, None),
+            Err(_) if handshake::reply(&self.options, &self.plans, &incoming, None)?.is_some() => {
+                (Proof::UNSIGNED, None)
+            }
             Err(refusal) => return Err(self.explain(refusal, &incoming)),
         };
-        let verified = Verified::new(self, incoming, inflated, proof);
+        let verified = Verified::new(&self.options, &self.plans, incoming, inflated, proof);
         if self.batches && proof != Proof::UNSIGNED {
             verified.read(|content| batch::check_size(self.options.provider().events.batch, content))?;
         }
@@ -68,7 +73,7 @@ impl Verifier {
 
     /// What `Verified::content_hash` gives, for a body that was verified earlier and stored.
     pub fn content_hash(&self, request: &Request) -> String {
-        crate::event::content::hash(&self.read(request))
+        content::hash(&self.read(request), self.options.provider().schemes)
     }
 
     /// The certificate to fetch and pass as `Request::certificate`, if this verifier needs one.
@@ -131,7 +136,7 @@ impl Verifier {
         let secrets = self.secrets.iter().map(|secret| tidy(secret));
         let passwords = secrets.clone().filter_map(|secret| Some(secret.split_once(':')?.1));
         let keys = secrets.clone().filter_map(|secret| Some(secret.split_once("whsec_")?.1));
-        secrets.chain(passwords).chain(keys).chain(self.options.verify_token.as_deref())
+        secrets.chain(passwords).chain(keys).chain(self.options.subscription.verify_token.as_deref())
     }
 
     /// The `WWW-Authenticate` value for a 401. Some senders give their credentials only when asked.
@@ -149,11 +154,11 @@ impl Verifier {
         let incoming = self.read(request);
         let size = if proof.is_inflated() { gzip::inflated_size(&incoming) } else { None };
         let inflated = size.and_then(|size| gzip::inflate(incoming.bytes(), size));
-        Verified::new(self, incoming, inflated, proof)
+        Verified::new(&self.options, &self.plans, incoming, inflated, proof)
     }
 
     pub(super) fn read<'a>(&'a self, request: &Request<'a>) -> Incoming<'a> {
-        Incoming::new(*request, &self.options, self.reading)
+        Incoming::new(*request, &self.options.subscription, self.reading)
     }
 
     /// The refusal, with its cause named where the request shows one.
@@ -161,8 +166,23 @@ impl Verifier {
         let providers_cause = || self.options.provider().explain_refusal.and_then(|explain| explain(incoming));
         match gzip::cause_of(&refusal, incoming).or_else(providers_cause) {
             Some(cause) if refusal.status() < 500 => Error::new(refusal.code(), cause),
-            _ => explain::with_cause(refusal, &self.plans, incoming),
+            _ => explain::with_cause(refusal, &self.options.provider(), &self.plans, incoming),
         }
+    }
+
+    /// Senders sign a gzipped body either as they send it or before they compress it. Also gives what it inflates to.
+    fn authenticate_either_form(&self, incoming: &Incoming) -> Result<(Proof, Option<Vec<u8>>), Error> {
+        let as_sent = self.authenticate(incoming, self.window);
+        let size = match (gzip::inflated_size(incoming), &as_sent) {
+            // Where only fields are signed, gzip could carry the signed ones in its header and inflate to others.
+            (Some(size), Ok(proof)) if !self.plans[proof.plan_and_key().0].signs_fields() => size,
+            (Some(size), Err(_)) if size <= MAX_UNVERIFIED_INFLATED_BYTES => size,
+            _ => return Ok((as_sent?, None)),
+        };
+        self.check_body_size(size)?;
+        let Some(inflated) = gzip::inflate(incoming.bytes(), size) else { return Ok((as_sent?, None)) };
+        let proof = as_sent.or_else(|_| self.authenticate(&incoming.inflated(&inflated), self.window))?;
+        Ok((proof.inflated(), Some(inflated)))
     }
 
     pub(super) fn authenticate(&self, incoming: &Incoming, window: Window) -> Result<Proof, Error> {
@@ -190,26 +210,7 @@ impl Verifier {
         Err(refusal.unwrap_or_else(no_scheme))
     }
 
-    /// `proof` is `None` for a request that did not verify.
-    pub(super) fn handshake(&self, incoming: &Incoming, proof: Option<Proof>) -> Result<Option<super::Reply>, Error> {
-        let provider = self.options.provider();
-        if let Some(answer) = provider.handshake {
-            let key_at = |(plan, key): (usize, usize)| self.plans.get(plan)?.keys.get(key).map(|(_, key)| key);
-            let key = proof.map(Proof::plan_and_key).and_then(key_at);
-            let reply = answer(&Handshake { incoming, verified: proof.is_some(), key, first_key: key_at((0, 0)) })?;
-            if reply.is_some() {
-                return Ok(reply);
-            }
-        }
-        let shown = match proof.and_then(|proof| self.plans.get(proof.plan_and_key().0)) {
-            None => Shown::Nothing,
-            Some(plan) if matches!(plan.algorithm, Algorithm::Credential(_)) => Shown::Password,
-            Some(_) => Shown::Signature,
-        };
-        Ok(provider.conversation.answer_probe(incoming.method(), incoming.request.body.size() > 0, shown))
-    }
-
-    pub(super) fn check_body_size(&self, size: usize) -> Result<(), Error> {
+    fn check_body_size(&self, size: usize) -> Result<(), Error> {
         let limit = self.options.max_body_bytes;
         if size > limit {
             return Err(error!(

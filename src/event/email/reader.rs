@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::tags::Tags;
 use super::{Email, Kind, MAX_REASON_BYTES, MAX_RECIPIENTS, MAX_TEXT_BYTES, clip};
-use crate::document::{Document, Field, Json};
+use crate::document::{Document, Json};
 use crate::event::pattern::fits;
-use crate::verify::incoming::alternatives;
+use crate::request::locator::alternatives;
 
 /// Each place is a JSON pointer, or several joined by `|`.
 pub(super) struct Reader {
@@ -96,18 +96,9 @@ impl Reader {
         let name = first(event, self.name).unwrap_or_default();
         let holds = |condition: &str| {
             let Some((pointer, pattern)) = condition.split_once('=') else { return true };
-            fits(pattern, &scalar(event.field(pointer)).unwrap_or_default())
+            fits(pattern, &event.field(pointer).scalar().unwrap_or_default())
         };
         self.rules.iter().find(|(names, condition, _)| fits(names, &name) && holds(condition)).map(|rule| rule.2)
-    }
-}
-
-/// A string, or the exact text of a number or a flag.
-pub(super) fn scalar(field: Field<'_>) -> Option<Cow<'_, str>> {
-    match field {
-        Field::Text(text) => Some(text),
-        Field::Flag(flag) => Some(if flag { "true" } else { "false" }.into()),
-        Field::Missing | Field::Unusable => None,
     }
 }
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::reader::scalar;
 use super::{MAX_TAGS, MAX_TEXT_BYTES, clip};
 use crate::document::{Document, Json};
 use crate::event::pattern::fits;
-use crate::verify::incoming::alternatives;
+use crate::request::locator::alternatives;
 
 /// The place of tags that stand among the event's own fields.
 const AMONG_FIELDS: &str = "/";
@@ -56,7 +55,7 @@ impl Tags {
     fn add_json(&mut self, name: &str, value: &str) {
         let mut joined: Option<String> = None;
         for item in Json::new(value).elements(MAX_TAGS).unwrap_or_else(|| vec![value]) {
-            let Some(text) = scalar(Json::new(item).field("")) else { continue };
+            let Some(text) = Json::new(item).field("").scalar() else { continue };
             match &mut joined {
                 Some(joined) => joined.extend([",", &text]),
                 None => joined = Some(text.into()),

@@ -1,8 +1,10 @@
 //! The bodies that a sender may have signed, given the one that reached us.
 
-use super::{Cause, Diagnosis, Search, forms, reformat, wrappings};
+use super::diagnosis::{Cause, Diagnosis};
+use super::search::Search;
+use super::{forms, reformat, wrappings};
 use crate::document::BOM;
-use crate::verify::Encoding;
+use crate::encoding::Encoding;
 
 const RAW_BYTES: &str = "Pass the raw bytes of the request, before anything parses or rewrites them.";
 

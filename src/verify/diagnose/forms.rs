@@ -1,8 +1,8 @@
 //! The forms that a sender may have signed, given what a form parser left of one.
 
-use super::Search;
 use super::reformat::{string_in, tokens};
-use crate::verify::percent::{Place, STYLES};
+use super::search::Search;
+use crate::request::percent::{Place, STYLES};
 
 /// Whether the form matches as any common encoder writes it.
 pub(super) fn matches(form: &str, search: &mut Search) -> bool {

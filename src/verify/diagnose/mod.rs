@@ -1,95 +1,27 @@
 //! Explains a refusal by changing one thing at a time until the signature matches. It never accepts a request.
 
 mod bodies;
+mod diagnosis;
 mod escapes;
 mod forms;
 mod reformat;
+mod search;
 mod urls;
 mod wrappings;
 
-use super::keys::{self, Key, MacKey};
-use super::scheme::{Algorithm, KeyFormat};
-use super::spellings::Spelling;
-use super::timestamp::Window;
-use super::{Encoding, Request, Verifier};
-use crate::limits::{MAX_DIAGNOSED_BYTES, MAX_URL_SPELLINGS};
+pub use diagnosis::{Cause, Diagnosis};
+
+use super::verifier::Verifier;
+use crate::encoding::Encoding;
+use crate::limits::MAX_DIAGNOSED_BYTES;
 use crate::paste::tidy;
 use crate::providers::PRESETS;
+use crate::request::Request;
+use crate::request::spellings::Spelling;
+use crate::scheme::keys::{self, Key, MacKey};
+use crate::scheme::{Algorithm, KeyFormat};
 use crate::{Code, Error};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Diagnosis {
-    pub cause: Cause,
-    pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    BodyReformatted,
-    BodyBase64,
-    LineEndings,
-    BomStripped,
-    SecretEncoding,
-    WrongProvider,
-    UrlDiffers,
-    ClockSkew,
-    Unknown,
-}
-
-impl Cause {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::BodyReformatted => "body_reformatted",
-            Self::BodyBase64 => "body_base64",
-            Self::LineEndings => "line_endings",
-            Self::BomStripped => "bom_stripped",
-            Self::SecretEncoding => "secret_encoding",
-            Self::WrongProvider => "wrong_provider",
-            Self::UrlDiffers => "url_differs",
-            Self::ClockSkew => "clock_skew",
-            Self::Unknown => "unknown",
-        }
-    }
-
-    fn because(self, message: impl Into<String>) -> Diagnosis {
-        Diagnosis { cause: self, message: message.into() }
-    }
-}
-
-/// Tries variants of a request, until it has done as much work as one probe may.
-struct Search<'a> {
-    verifier: &'a Verifier,
-    request: &'a Request<'a>,
-    tries_left: usize,
-}
-
-impl<'a> Search<'a> {
-    fn new(verifier: &'a Verifier, request: &'a Request<'a>) -> Self {
-        Self { verifier, request, tries_left: tries_for(verifier, request) }
-    }
-
-    fn body(&mut self, body: &[u8]) -> bool {
-        self.spend(1) && self.verifier.matches(&Request { body: &body, ..*self.request }, Spelling::Exact)
-    }
-
-    fn url(&mut self, url: &str, spelling: Spelling) -> bool {
-        let tries = if spelling == Spelling::Any { MAX_URL_SPELLINGS } else { 1 };
-        // A long URL is escaped and hashed several times over.
-        self.spend(tries * (1 + url.len() / 1024))
-            && self.verifier.matches(&Request { url: Some(url), ..*self.request }, spelling)
-    }
-
-    fn is_over(&self) -> bool {
-        self.tries_left == 0
-    }
-
-    fn spend(&mut self, tries: usize) -> bool {
-        let has_enough = self.tries_left >= tries;
-        self.tries_left = self.tries_left.saturating_sub(tries);
-        has_enough
-    }
-}
+use search::{Search, matches};
 
 impl Verifier {
     /// Why a request is refused; empty if it is not. This costs up to a few hundred verifications.
@@ -97,7 +29,7 @@ impl Verifier {
         let Err(refusal) = self.verify(request) else { return Vec::new() };
         let mut found = Vec::new();
         if self.check_sizes(request).is_ok() {
-            let is_genuine = self.matches(request, Spelling::Any);
+            let is_genuine = matches(self, request, Spelling::Any);
             if !is_genuine {
                 let probes = [Self::probe_secret, Self::probe_provider, Self::probe_url, Self::probe_body];
                 found.extend(probes.iter().find_map(|probe| probe(self, request)));
@@ -113,13 +45,6 @@ impl Verifier {
         found
     }
 
-    /// Whether the signature holds, whatever the time.
-    fn matches(&self, request: &Request, spelling: Spelling) -> bool {
-        let mut incoming = self.read(request);
-        incoming.spelling = spelling;
-        self.authenticate(&incoming, Window::both_ways(i64::MAX)).is_ok()
-    }
-
     fn probe_body(&self, request: &Request) -> Option<Diagnosis> {
         let body = (request.body.size() <= MAX_DIAGNOSED_BYTES).then(|| request.body.bytes())?;
         bodies::find(body, &mut Search::new(self, request))
@@ -129,7 +54,7 @@ impl Verifier {
         let incoming = self.read(request);
         let checked = incoming.url().filter(|_| self.plans.iter().any(|plan| plan.signs_url()))?;
         let mut options = self.options.clone();
-        options.public_url = None;
+        options.subscription.public_url = None;
         let without_public_url = Verifier::new(&options, &self.secret_texts()).ok()?;
         urls::find(checked, &incoming, &mut Search::new(&without_public_url, request))
     }
@@ -143,7 +68,7 @@ impl Verifier {
                     plan.keys = vec![(0, Key::Mac(MacKey::new(hash, bytes)))];
                 }
             }
-            probe.matches(request, Spelling::Exact)
+            matches(&probe, request, Spelling::Exact)
         })?;
         Some(Cause::SecretEncoding.because(format!(
             "The secret is right, but the sender's key is {reading}, which is not how {} reads it. Choose the \
@@ -155,8 +80,8 @@ impl Verifier {
     fn probe_provider(&self, request: &Request) -> Option<Diagnosis> {
         let matching = PRESETS.into_iter().filter(|preset| preset.name != self.provider_name()).filter(|preset| {
             let mut options = self.options.with_preset(preset);
-            options.legacy = true;
-            Verifier::new(&options, &self.secret_texts()).is_ok_and(|other| other.matches(request, Spelling::Exact))
+            options.subscription.legacy = true;
+            Verifier::new(&options, &self.secret_texts()).is_ok_and(|other| matches(&other, request, Spelling::Exact))
         });
         let names: Vec<_> = matching.map(|preset| preset.name).collect();
         let (first, others) = names.split_first()?;
@@ -173,17 +98,6 @@ impl Verifier {
 
 fn is_about_time(refusal: &Error) -> bool {
     matches!(refusal.code(), Code::TimestampTooOld | Code::TimestampTooNew)
-}
-
-/// How many variants one probe may try. Each costs a pass over the body per key, or a public-key check per signature.
-fn tries_for(verifier: &Verifier, request: &Request) -> usize {
-    const BYTES_HASHED: usize = 128 * MAX_DIAGNOSED_BYTES;
-    let keys = verifier.plans.iter().map(|plan| plan.keys.len()).sum::<usize>().max(1);
-    let signature_bytes: usize = request.headers.iter().map(|(_, value)| value.len()).max().unwrap_or_default();
-    let has_public_key =
-        verifier.plans.iter().flat_map(|plan| &plan.keys).any(|(_, key)| matches!(key, Key::Public(_)));
-    let passes = if has_public_key { signature_bytes / 128 + 1 } else { 1 };
-    BYTES_HASHED / request.body.size().max(64 * 1024) / keys / passes
 }
 
 fn other_readings(secret: &str) -> Vec<(&'static str, Vec<u8>)> {

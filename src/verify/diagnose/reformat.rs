@@ -1,7 +1,7 @@
 //! Writes JSON as common serialisers do. It works on tokens, so the order of members and numbers' digits stay.
 
-use super::Search;
 use super::escapes::{self, Escaping};
+use super::search::Search;
 use crate::limits::MAX_DIAGNOSED_BYTES;
 
 struct Layout {

@@ -1,9 +1,10 @@
 //! The URLs that a sender may have called, given the one that reached us.
 
-use super::{Cause, Diagnosis, Search};
-use crate::verify::incoming::Incoming;
-use crate::verify::public_url::{UrlParts, redacted};
-use crate::verify::spellings::{Spelling, add, parameters};
+use super::diagnosis::{Cause, Diagnosis};
+use super::search::Search;
+use crate::request::incoming::Incoming;
+use crate::request::public_url::{UrlParts, redacted};
+use crate::request::spellings::{Spelling, add, parameters};
 
 /// How many places in a URL are changed one at a time.
 const MAX_PLACES: usize = 16;

@@ -1,8 +1,8 @@
 //! Undoes what hosts do to a body as a whole: reading it in another charset, escaping it, or wrapping it.
 
-use super::Search;
 use super::reformat::string_in;
-use crate::verify::percent::take_byte;
+use super::search::Search;
+use crate::request::percent::take_byte;
 
 type Undo = fn(&str) -> Option<Vec<u8>>;
 

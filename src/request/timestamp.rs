@@ -51,7 +51,7 @@ impl TimeUnit {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub(crate) struct Window {
     past_ms: i64,
     future_ms: i64,
 }

@@ -1,22 +1,57 @@
 //! A request being signed, into which ids, times and signatures are written.
 
-use super::incoming::{Incoming, is_pointer};
-use super::{Body, Options, Request, SignedRequest, Unsigned};
 use crate::Error;
 use crate::document::{Document, json};
 use crate::error::error;
+use crate::request::incoming::{Incoming, Reading};
+use crate::request::locator::{is_pointer, places};
+use crate::request::subscription::Subscription;
+use crate::request::{Body, Request};
+
+#[derive(Clone, Copy)]
+pub struct Unsigned<'a> {
+    pub body: &'a dyn Body,
+    /// Used where the provider's id or token travels outside the event.
+    pub id: &'a str,
+    pub now_ms: i64,
+    pub url: Option<&'a str>,
+    pub method: Option<&'a str>,
+    /// Sent along, and signed where the scheme says so.
+    pub headers: &'a [(&'a str, &'a str)],
+}
+
+/// No `Debug`, since credentials go in the headers.
+pub struct SignedRequest {
+    pub headers: Vec<(String, String)>,
+    /// The new body, where the signature or its time goes inside.
+    pub body: Option<Vec<u8>>,
+    pub url: Option<String>,
+}
+
+impl<'a> Unsigned<'a> {
+    pub fn new(body: &'a dyn Body, id: &'a str, now_ms: i64) -> Self {
+        Self { body, id, now_ms, url: None, method: None, headers: &[] }
+    }
+}
+
+impl SignedRequest {
+    pub fn header_pairs(&self) -> Vec<(&str, &str)> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
+    }
+}
 
 pub(crate) struct Draft<'a> {
     pub unsigned: &'a Unsigned<'a>,
-    pub options: &'a Options,
+    pub subscription: &'a Subscription,
     pub request: SignedRequest,
+    reading: Reading,
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(unsigned: &'a Unsigned<'a>, options: &'a Options) -> Self {
+    pub fn new(unsigned: &'a Unsigned<'a>, subscription: &'a Subscription, reading: Reading) -> Self {
         let headers = unsigned.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), (*value).to_owned()));
         let request = SignedRequest { headers: headers.collect(), body: None, url: unsigned.url.map(str::to_owned) };
-        Self { unsigned, options, request }
+        Self { unsigned, subscription, request, reading }
     }
 
     /// Looks at the request as a verifier would see it now.
@@ -28,7 +63,7 @@ impl<'a> Draft<'a> {
             method: self.unsigned.method,
             ..Request::new(body, &headers, self.unsigned.now_ms)
         };
-        look(&Incoming::new(request, self.options, self.options.provider().reading))
+        look(&Incoming::new(request, self.subscription, self.reading))
     }
 
     pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), Error> {
@@ -48,7 +83,7 @@ impl<'a> Draft<'a> {
         if self.read(|incoming| incoming.locate(locator).is_some()) {
             return Ok(());
         }
-        self.set(&super::template::places(locator), text, &json::quote(text))
+        self.set(&places(locator), text, &json::quote(text))
     }
 
     /// Writes at the first place or, in a form, the last. JSON gets `as_json`, and anything else `text`.

@@ -1,10 +1,11 @@
 //! Providers that name their signing certificate in the request.
 
-use super::incoming::Incoming;
-use super::public_url::UrlParts;
 use crate::Error;
 use crate::error::error;
 use crate::limits::MAX_URL_BYTES;
+use crate::request::incoming::Incoming;
+use crate::request::locator::missing;
+use crate::request::public_url::UrlParts;
 
 /// Where a request names its certificate, and the only addresses that may be believed.
 pub(crate) struct CertificateSource {
@@ -13,8 +14,8 @@ pub(crate) struct CertificateSource {
 }
 
 impl CertificateSource {
-    pub(super) fn url(&self, incoming: &Incoming) -> Result<String, Error> {
-        let named = incoming.signed_value(self.place)?.ok_or_else(|| super::plan::missing(&[self.place.into()]))?;
+    pub fn url(&self, incoming: &Incoming) -> Result<String, Error> {
+        let named = incoming.signed_value(self.place)?.ok_or_else(|| missing(&[self.place.into()]))?;
         match plain_https(&named) {
             Some((host, path)) if !named.contains('?') && (self.is_trusted)(host, path) => Ok(named.into_owned()),
             _ => Err(error!(

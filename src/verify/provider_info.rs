@@ -1,10 +1,11 @@
 //! The presets, described for people: the npm module's `providers` and the table in the docs.
 
-use super::{Evidence, PRESETS, Provider};
-use crate::event::KeyRule;
-use crate::verify::incoming::alternatives;
-use crate::verify::scheme::{Algorithm, Credential, KeyFormat, Scheme};
-use crate::verify::{Options, Signed, coverage};
+use super::coverage::{self, Signed};
+use super::options::Options;
+use crate::event::rules::KeyRule;
+use crate::providers::{Evidence, PRESETS, Provider};
+use crate::request::locator::alternatives;
+use crate::scheme::{Algorithm, Credential, KeyFormat, Scheme};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]

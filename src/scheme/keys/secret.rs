@@ -1,9 +1,11 @@
 //! From a secret as people paste it to the bytes of a shared key.
 
-use super::Problem;
+use crate::encoding::Encoding;
 use crate::paste::{tidy, trim};
-use crate::verify::Encoding;
-use crate::verify::scheme::KeyFormat;
+use crate::scheme::KeyFormat;
+
+/// What is wrong with a secret, to follow "The secret".
+pub(crate) type Problem = &'static str;
 
 /// Svix's own example has 18 bytes. Anything under 16 is a secret that was cut short.
 const MIN_KEY_BYTES: usize = 16;
@@ -19,7 +21,7 @@ pub(super) fn require(secret: &str) -> Result<&str, Problem> {
 }
 
 /// Each key that the secret may stand for, the likeliest first.
-pub(in crate::verify) fn key_bytes(secret: &str, format: KeyFormat) -> Result<Vec<Vec<u8>>, Problem> {
+pub(crate) fn key_bytes(secret: &str, format: KeyFormat) -> Result<Vec<Vec<u8>>, Problem> {
     let tidied = tidy(secret);
     // Supabase writes the signature's version before the secret.
     let unlabelled = tidied.strip_prefix("v1,").unwrap_or(tidied);

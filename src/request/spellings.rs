@@ -14,7 +14,7 @@ pub(crate) enum Spelling {
 }
 
 /// Those that differ in one part come first.
-pub(super) fn others(url: &str) -> Vec<String> {
+pub(crate) fn others(url: &str) -> Vec<String> {
     let mut urls = Vec::new();
     // Parsers cut these off or drop them, so they do not mean what their escapes do.
     if url.bytes().any(|byte| byte == b'#' || byte.is_ascii_control()) || url.ends_with(' ') {
@@ -38,7 +38,7 @@ pub(super) fn others(url: &str) -> Vec<String> {
 
 /// Whether `text` was new.
 #[inline(never)]
-pub(super) fn add(known: &mut Vec<String>, text: &str) -> bool {
+pub(crate) fn add(known: &mut Vec<String>, text: &str) -> bool {
     let is_new = !known.iter().any(|known| known == text);
     if is_new {
         known.push(text.to_owned());
@@ -48,7 +48,7 @@ pub(super) fn add(known: &mut Vec<String>, text: &str) -> bool {
 
 /// The parameters of a query that starts with its `?`.
 #[inline(never)]
-pub(super) fn parameters(query: &str) -> Vec<&str> {
+pub(crate) fn parameters(query: &str) -> Vec<&str> {
     query.get(1..).unwrap_or_default().split('&').collect()
 }
 

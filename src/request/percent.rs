@@ -4,7 +4,7 @@
 const NON_ASCII: u8 = 0x80;
 
 /// How one encoder, or a person, spells text.
-pub(super) struct Style {
+pub(crate) struct Style {
     /// Never escaped.
     plain: &'static [u8],
     /// If set, only these are escaped, and the rest stays as it came. If not, all but letters, digits and `-._` is.
@@ -24,7 +24,7 @@ const fn encoder(plain: &'static [u8], space: &'static str) -> Style {
 }
 
 /// The commonest first.
-pub(super) const STYLES: [Style; 22] = [
+pub(crate) const STYLES: [Style; 22] = [
     // These undo one change each, so they also mend text that several encoders wrote.
     Style { space: "+", ..AS_IT_CAME },
     Style { space: "%20", ..AS_IT_CAME },
@@ -59,7 +59,7 @@ pub(super) const STYLES: [Style; 22] = [
 
 /// What a byte of a URL is part of.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Path,
     /// A parameter's name, where a query without its `?`, or a form, starts.
     Name,
@@ -113,7 +113,7 @@ impl Style {
 }
 
 /// The next byte that the text stands for, and how it is written there. A `%` that starts no escape is itself.
-pub(super) fn take_byte<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+pub(crate) fn take_byte<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let mut byte = [*rest.first()?];
     let is_escape =
         byte == *b"%" && rest.get(1..3).is_some_and(|digits| hex::decode_to_slice(digits, &mut byte).is_ok());

@@ -34,7 +34,7 @@ impl<'a> UrlParts<'a> {
 }
 
 /// A public URL that is only an origin keeps the request's path. Parameters that the sender added stay too.
-pub(super) fn apply<'a>(public_url: Option<&'a str>, request_url: Option<&'a str>) -> Option<Cow<'a, str>> {
+pub(crate) fn apply<'a>(public_url: Option<&'a str>, request_url: Option<&'a str>) -> Option<Cow<'a, str>> {
     let (Some(public_url), Some(request_url)) = (public_url, request_url) else {
         return public_url.or(request_url).map(Cow::Borrowed);
     };
@@ -49,7 +49,7 @@ pub(super) fn apply<'a>(public_url: Option<&'a str>, request_url: Option<&'a str
 }
 
 /// For messages: a URL's password and query can hold secrets.
-pub(super) fn redacted(url: &str) -> String {
+pub(crate) fn redacted(url: &str) -> String {
     let UrlParts { origin, path, query } = UrlParts::of(url);
     let origin = match (origin.split_once("://"), origin.rsplit_once('@')) {
         (Some((scheme, _)), Some((_, host))) => Cow::Owned(format!("{scheme}://...@{host}")),

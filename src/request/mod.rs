@@ -1,4 +1,14 @@
-use super::{Digest, Hash};
+//! A request, and the ways to read its headers, URL and body. Nothing here knows a provider.
+
+pub(crate) mod incoming;
+pub(crate) mod locator;
+pub(crate) mod percent;
+pub(crate) mod public_url;
+pub(crate) mod spellings;
+pub(crate) mod subscription;
+pub(crate) mod timestamp;
+
+use crate::hash::{Digest, Hash};
 
 /// A request as it arrived.
 #[derive(Clone, Copy)]

@@ -8,12 +8,13 @@ use p256::pkcs8::DecodePublicKey;
 use rsa::Pkcs1v15Sign;
 use rsa::traits::PublicKeyParts;
 
-use super::Problem;
 use super::pem::key_material;
-use crate::verify::encoding::Signatures;
-use crate::verify::scheme::{Algorithm, KeyFormat};
-use crate::verify::template::Content;
-use crate::verify::{Hash, PublicKeyCheck, Request};
+use super::secret::Problem;
+use crate::encoding::Signatures;
+use crate::hash::Hash;
+use crate::request::{PublicKeyCheck, Request};
+use crate::scheme::content::Content;
+use crate::scheme::{Algorithm, KeyFormat};
 
 /// The SubjectPublicKeyInfo that stands before the 32 bytes of an Ed25519 key (RFC 8410).
 const ED25519_INFO: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
@@ -32,7 +33,7 @@ pub(crate) struct PublicKey {
 }
 
 impl PublicKey {
-    pub(in crate::verify) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, Problem> {
+    pub(crate) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, Problem> {
         let bytes = key_material(text, format, "whpk_").ok_or(problem(algorithm))?;
         let (info, valid) = match read_certificate(&bytes) {
             Some(certificate) => certificate,
@@ -43,7 +44,7 @@ impl PublicKey {
     }
 
     /// Refuses a key of the wrong kind, or a weak one, which hosts would take.
-    pub(in crate::verify) fn validated(self) -> Result<Self, Problem> {
+    pub(crate) fn validated(self) -> Result<Self, Problem> {
         let usable = match self.algorithm {
             Algorithm::EcdsaP256 => self.p256().is_some(),
             Algorithm::Rsa(_) => self.rsa().is_some(),

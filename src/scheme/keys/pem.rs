@@ -1,5 +1,5 @@
-use crate::verify::Encoding;
-use crate::verify::scheme::KeyFormat;
+use crate::encoding::Encoding;
+use crate::scheme::KeyFormat;
 
 /// The bytes of an asymmetric key, written as PEM or in the provider's own format.
 pub(super) fn key_material(text: &str, format: KeyFormat, prefix: &str) -> Option<Vec<u8>> {

@@ -1,3 +1,6 @@
+use std::sync::LazyLock;
+
+use crc::{CRC_32_ISO_HDLC, Crc, Table};
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 use subtle::{Choice, ConstantTimeEq};
@@ -74,3 +77,7 @@ impl Digest {
         candidate.len() == self.size && equal.into()
     }
 }
+
+/// Made on first use, since the fast table would add 16 KiB to the wasm.
+pub(crate) static CRC32: LazyLock<Box<Crc<u32, Table<16>>>> =
+    LazyLock::new(|| Box::new(Crc::<u32, Table<16>>::new(std::hint::black_box(&CRC_32_ISO_HDLC))));

@@ -1,8 +1,10 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use super::locator::{alternatives, is_pointer};
 use super::spellings::{self, Spelling};
-use super::{Options, Request, public_url};
+use super::subscription::Subscription;
+use super::{Body, Request, public_url};
 use crate::Error;
 use crate::document::{Document, Field, Form, Forms, Multipart};
 use crate::error::error;
@@ -10,7 +12,7 @@ use crate::error::error;
 /// A request being read: its headers, its URL as the sender saw it, and its body, parsed at most once.
 pub(crate) struct Incoming<'a> {
     pub request: Request<'a>,
-    pub options: &'a Options,
+    pub subscription: &'a Subscription,
     pub spelling: Spelling,
     reading: Reading,
     url: OnceCell<Option<Cow<'a, str>>>,
@@ -31,18 +33,25 @@ impl Reading {
 }
 
 impl<'a> Incoming<'a> {
-    pub fn new(request: Request<'a>, options: &'a Options, reading: Reading) -> Self {
-        Self { request, options, spelling: Spelling::Any, reading, url: OnceCell::new(), document: OnceCell::new() }
+    pub fn new(request: Request<'a>, subscription: &'a Subscription, reading: Reading) -> Self {
+        Self {
+            request,
+            subscription,
+            spelling: Spelling::Any,
+            reading,
+            url: OnceCell::new(),
+            document: OnceCell::new(),
+        }
     }
 
     /// The same request with one item of its batch as the body.
-    pub fn item<'b>(&'b self, body: &'b dyn super::Body) -> Incoming<'b> {
-        Incoming::new(Request { body, ..self.request }, self.options, Reading::PLAIN)
+    pub fn item<'b>(&'b self, body: &'b dyn Body) -> Incoming<'b> {
+        Incoming::new(Request { body, ..self.request }, self.subscription, Reading::PLAIN)
     }
 
     /// The same request with its inflated content as the body.
-    pub fn inflated<'b>(&'b self, body: &'b dyn super::Body) -> Incoming<'b> {
-        Incoming::new(Request { body, ..self.request }, self.options, self.reading)
+    pub fn inflated<'b>(&'b self, body: &'b dyn Body) -> Incoming<'b> {
+        Incoming::new(Request { body, ..self.request }, self.subscription, self.reading)
     }
 
     pub fn bytes(&self) -> &'a [u8] {
@@ -77,11 +86,11 @@ impl<'a> Incoming<'a> {
     }
 
     pub fn url(&self) -> Option<&str> {
-        self.url.get_or_init(|| public_url::apply(self.options.public_url.as_deref(), self.request.url)).as_deref()
+        self.url.get_or_init(|| public_url::apply(self.subscription.public_url.as_deref(), self.request.url)).as_deref()
     }
 
     /// Takes the URL as the sender spelt it, so that respelling a signed query cannot make a copy look new.
-    pub(super) fn respell(&mut self, spelling: u8) {
+    pub fn respell(&mut self, spelling: u8) {
         if let Some(url) = spellings::others(self.url().unwrap_or_default()).get(usize::from(spelling)) {
             self.url = OnceCell::from(Some(Cow::Owned(url.clone())));
         }
@@ -141,15 +150,6 @@ impl<'a> Incoming<'a> {
     pub fn query(&self) -> &str {
         self.url().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query)
     }
-}
-
-/// The places that a locator names: each a JSON pointer or a header.
-pub(crate) fn alternatives(locator: &str) -> impl Iterator<Item = &str> {
-    locator.split('|').filter(|place| !place.is_empty())
-}
-
-pub(crate) fn is_pointer(place: &str) -> bool {
-    place.as_bytes().first() == Some(&b'/')
 }
 
 fn unrepeated(value: &str) -> &str {

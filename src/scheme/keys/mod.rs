@@ -8,19 +8,18 @@ mod secret;
 
 pub(crate) use mac::MacKey;
 pub(crate) use public::PublicKey;
-pub(super) use secret::key_bytes;
+pub(crate) use secret::key_bytes;
 
-use super::encoding::Signatures;
-use super::scheme::{Algorithm, Credential, KeyFormat};
-use super::template::Content;
-use super::{Body, Digest, Encoding, Hash, Request, credentials};
+use super::content::Content;
+use super::{Algorithm, Credential, KeyFormat};
+use crate::encoding::{Encoding, Signatures};
+use crate::hash::{Digest, Hash};
+use crate::request::{Body, Request};
 use private::PrivateKey;
-
-/// What is wrong with a secret, to follow "The secret".
-pub(super) type Problem = &'static str;
+use secret::Problem;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Verify,
     Sign,
 }
@@ -34,7 +33,7 @@ pub(crate) enum Key {
 }
 
 /// One secret can give several keys, where its text can be read in several ways.
-pub(super) fn derive(secret: &str, algorithm: Algorithm, format: KeyFormat, role: Role) -> Result<Vec<Key>, Problem> {
+pub(crate) fn derive(secret: &str, algorithm: Algorithm, format: KeyFormat, role: Role) -> Result<Vec<Key>, Problem> {
     let tidied = secret::require(secret)?;
     let each = |key: &dyn Fn(Vec<u8>) -> Key| Ok(key_bytes(secret, format)?.into_iter().map(key).collect());
     match algorithm {
@@ -50,7 +49,7 @@ pub(super) fn derive(secret: &str, algorithm: Algorithm, format: KeyFormat, role
 }
 
 impl Key {
-    pub(super) fn accepts(&self, content: &Content, signatures: Signatures, request: &Request) -> bool {
+    pub(crate) fn accepts(&self, content: &Content, signatures: Signatures, request: &Request) -> bool {
         let (hash, digest): (_, &dyn Fn() -> Digest) = match self {
             Self::Mac(key) => (key.hash(), &|| key.mac(content)),
             Self::Prefix(secret) => (Hash::Sha256, &|| content.digest(Hash::Sha256, secret)),
@@ -64,15 +63,15 @@ impl Key {
         })
     }
 
-    pub(super) fn is_secret(&self, presented: &[u8]) -> bool {
+    pub(crate) fn is_secret(&self, presented: &[u8]) -> bool {
         matches!(self, Self::Credential(_, secret) if secrets_match(secret, presented))
     }
 
-    pub(super) fn sign(&self, content: &Content, encoding: Encoding, host: &dyn Body) -> Option<String> {
+    pub(crate) fn sign(&self, content: &Content, encoding: Encoding, host: &dyn Body) -> Option<String> {
         Some(match self {
             Self::Mac(key) => encoding.encode(key.mac(content).as_bytes()),
             Self::Prefix(secret) => encoding.encode(content.digest(Hash::Sha256, secret).as_bytes()),
-            Self::Credential(credential, secret) => credentials::present(*credential, secret),
+            Self::Credential(credential, secret) => present(*credential, secret),
             Self::Private(key) => encoding.encode(&key.sign(content, host)?),
             Self::Public(_) => return None,
         })
@@ -82,4 +81,13 @@ impl Key {
 /// Compares hashes, so that the time taken does not show the secret's length either.
 pub(crate) fn secrets_match(secret: &[u8], presented: &[u8]) -> bool {
     Hash::Sha256.digest(&[secret]).matches(Hash::Sha256.digest(&[presented]).as_bytes())
+}
+
+/// The value of the header that holds the secret.
+fn present(credential: Credential, secret: &[u8]) -> String {
+    match credential {
+        Credential::Basic => format!("Basic {}", Encoding::Base64.encode(secret)),
+        Credential::Bearer => format!("Bearer {}", String::from_utf8_lossy(secret)),
+        Credential::Token => String::from_utf8_lossy(secret).into_owned(),
+    }
 }

@@ -1,11 +1,17 @@
-//! The vocabulary in which presets and users declare how a sender signs.
+//! The vocabulary in which presets and users declare how a sender signs, and the keys that it signs with.
 
-use super::incoming::Incoming;
-use super::timestamp::TimeUnit;
-use super::{Encoding, Hash};
+pub(crate) mod certificate;
+pub(crate) mod content;
+pub(crate) mod draft;
+pub(crate) mod keys;
+
 use crate::Error;
+use crate::encoding::Encoding;
+use crate::hash::Hash;
+use crate::request::incoming::Incoming;
+use crate::request::timestamp::TimeUnit;
 
-/// One way of signing. A locator is a header's name or a JSON pointer, with alternatives joined by `|`.
+/// One way of signing. See `request::locator` for what a locator is.
 #[derive(Clone, Copy)]
 pub(crate) struct Scheme<'a> {
     /// The locator of the signature.

@@ -4,8 +4,8 @@ use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 
-use crate::verify::template::Content;
-use crate::verify::{Digest, Hash};
+use crate::hash::{Digest, Hash};
+use crate::scheme::content::Content;
 
 /// An HMAC key whose set-up is done once.
 pub(crate) struct MacKey {
@@ -31,7 +31,7 @@ impl MacKey {
         self.state.mac([message, &[], &[]])
     }
 
-    pub(in crate::verify) fn mac(&self, content: &Content) -> Digest {
+    pub(crate) fn mac(&self, content: &Content) -> Digest {
         match content.host_digest(self.hash, self.state.inner_pad()) {
             Some(inner) => self.state.finish(&inner),
             None => self.state.mac(content.parts()),

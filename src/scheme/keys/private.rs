@@ -2,12 +2,13 @@
 
 use ed25519_dalek::{Signer, SigningKey};
 
-use super::Problem;
 use super::pem::key_material;
 use super::public::hash_and_message;
-use crate::verify::scheme::{Algorithm, KeyFormat};
-use crate::verify::template::Content;
-use crate::verify::{Body, Hash};
+use super::secret::Problem;
+use crate::hash::Hash;
+use crate::request::Body;
+use crate::scheme::content::Content;
+use crate::scheme::{Algorithm, KeyFormat};
 
 /// The PKCS #8 that stands before the 32 bytes of an Ed25519 seed (RFC 8410).
 const ED25519_PKCS8: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";

@@ -1,0 +1,75 @@
+//! All that is known about one sender.
+
+use super::conversation::Conversation;
+use super::handshake::{Answer, Handshake};
+use crate::Error;
+use crate::event::rules::{EventRules, KeyRule};
+use crate::request::incoming::{Incoming, Reading};
+use crate::request::subscription::Subscription;
+use crate::scheme::Scheme;
+use crate::scheme::certificate::CertificateSource;
+use crate::scheme::draft::Draft;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Provider<'a> {
+    /// The start of every dedup key, so it never changes.
+    pub name: &'a str,
+    pub title: &'static str,
+    /// Any may verify a request. The first that applies signs one.
+    pub schemes: &'static [Scheme<'static>],
+    /// How old the signed time may be. Where the vendor sets no limit and may not sign a retry afresh, it spans
+    /// the retries.
+    pub tolerance_seconds: u32,
+    pub reading: Reading,
+    pub events: EventRules<'a>,
+    /// Another rule for the key, for the requests in which the usual one would merge different events.
+    pub key_exception: Option<fn(&Incoming) -> Option<KeyRule>>,
+    pub conversation: Conversation<'a>,
+    /// The message for a refused request whose cause is plain from the request itself.
+    pub explain_refusal: Option<fn(&Incoming) -> Option<&'static str>>,
+    pub handshake: Option<fn(&Handshake) -> Answer>,
+    pub handshake_reads_url: bool,
+    /// Headers that only this provider's functions read, joined by `|`.
+    pub reads: &'static str,
+    /// Prefixes of the headers that describe an event.
+    pub forwards: &'static [&'static str],
+    pub certificate: Option<&'static CertificateSource>,
+    /// The locator of a signed token that covers no event.
+    pub nonce: &'static str,
+    pub check_subscription: fn(&Subscription) -> Result<(), Error>,
+    /// Adds what the provider sends beside the signature, before a request is signed.
+    pub prepare: fn(&mut Draft) -> Result<(), Error>,
+    pub evidence: &'static [Evidence],
+}
+
+/// What a preset is tested against.
+#[derive(Clone, Copy)]
+pub(crate) enum Evidence {
+    VendorVector,
+    ThirdPartyVector,
+    VendorSdk,
+    Documentation,
+}
+
+impl Provider<'static> {
+    pub const DEFAULT: Self = Self {
+        name: "",
+        title: "",
+        schemes: &[],
+        tolerance_seconds: 300,
+        reading: Reading::PLAIN,
+        events: EventRules::NONE,
+        key_exception: None,
+        conversation: Conversation::USUAL,
+        explain_refusal: None,
+        handshake: None,
+        handshake_reads_url: false,
+        reads: "",
+        forwards: &[],
+        certificate: None,
+        nonce: "",
+        check_subscription: |_| Ok(()),
+        prepare: |_| Ok(()),
+        evidence: &[Evidence::Documentation],
+    };
+}
