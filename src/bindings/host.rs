@@ -26,9 +26,9 @@ extern "C" {
 }
 
 /// A body for `sign`, which lends the host's signer.
-pub struct ToSign<'a>(pub &'a [u8]);
+pub struct BodyToSign<'a>(pub &'a [u8]);
 
-impl Body for ToSign<'_> {
+impl Body for BodyToSign<'_> {
     fn bytes(&self) -> &[u8] {
         self.0
     }

@@ -111,7 +111,7 @@ pub fn sign(
     method: Option<String>,
     headers: Vec<String>,
 ) -> String {
-    let body = host::ToSign(body);
+    let body = host::BodyToSign(body);
     let unsigned = Unsigned {
         url: url.as_deref(),
         method: method.as_deref(),

@@ -54,13 +54,13 @@ pub(super) fn events(verified: &Verified) -> String {
 }
 
 pub(super) fn facts(verified: &Verified) -> String {
-    let nonce = verified.nonce();
+    let token = verified.nonce();
     let facts = object! {
         "signed": signed(verified.signed()),
         "secretIndex": verified.secret_index(),
-        "contentHash": nonce.as_ref().map(|_| verified.content_hash()),
-        "formerDedupKey": nonce.as_ref().map(|_| verified.former_dedup_key()),
-        "nonce": nonce,
+        "contentHash": token.as_ref().map(|_| verified.content_hash()),
+        "formerDedupKey": token.as_ref().map(|_| verified.former_dedup_key()),
+        "nonce": token,
     };
     facts.to_string()
 }

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 /// What a body holds at one pointer.
-pub(crate) enum Field<'a> {
+pub(crate) enum FieldValue<'a> {
     Missing,
     /// A string, or the exact text of a number.
     Text(Cow<'a, str>),
@@ -10,7 +10,7 @@ pub(crate) enum Field<'a> {
     Unusable,
 }
 
-impl<'a> Field<'a> {
+impl<'a> FieldValue<'a> {
     /// Text that says something: an empty string is no id, type or subject.
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
@@ -28,12 +28,12 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(super) fn into_owned(self) -> Field<'static> {
+    pub(super) fn into_owned(self) -> FieldValue<'static> {
         match self {
-            Self::Missing => Field::Missing,
-            Self::Text(text) => Field::Text(Cow::Owned(text.into_owned())),
-            Self::Flag(flag) => Field::Flag(flag),
-            Self::Unusable => Field::Unusable,
+            Self::Missing => FieldValue::Missing,
+            Self::Text(text) => FieldValue::Text(Cow::Owned(text.into_owned())),
+            Self::Flag(flag) => FieldValue::Flag(flag),
+            Self::Unusable => FieldValue::Unusable,
         }
     }
 }

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::field::Field;
+use super::field::FieldValue;
 use super::multipart::Multipart;
 use crate::limits::MAX_FORM_FIELDS;
 
@@ -24,12 +24,12 @@ impl<'a> Form<'a> {
         (fields.len() <= MAX_FORM_FIELDS).then_some(Self { fields })
     }
 
-    pub fn field(&self, name: &str) -> Field<'_> {
+    pub fn field(&self, name: &str) -> FieldValue<'_> {
         let mut values = self.fields.iter().filter(|(field, _)| field == name);
         match (values.next(), values.next()) {
-            (None, _) => Field::Missing,
-            (Some((_, value)), None) => Field::Text(Cow::Borrowed(value)),
-            _ => Field::Unusable,
+            (None, _) => FieldValue::Missing,
+            (Some((_, value)), None) => FieldValue::Text(Cow::Borrowed(value)),
+            _ => FieldValue::Unusable,
         }
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::field::Field;
+use super::field::FieldValue;
 
 /// An object with more members is scanned again for each look-up, so that a hostile one costs no memory.
 const MAX_INDEXED_MEMBERS: usize = 128;
@@ -22,7 +22,7 @@ pub(crate) struct Json<'a> {
 }
 
 /// A name occurs twice in one object.
-struct Repeated;
+struct RepeatedName;
 
 impl<'a> Json<'a> {
     pub fn new(raw: &'a str) -> Self {
@@ -34,11 +34,11 @@ impl<'a> Json<'a> {
         self.find(pointer).ok()?.map(Self::new)
     }
 
-    pub fn field(&self, pointer: &str) -> Field<'a> {
+    pub fn field(&self, pointer: &str) -> FieldValue<'a> {
         match self.find(pointer) {
             Ok(Some(raw)) => scalar(raw),
-            Ok(None) => Field::Missing,
-            Err(Repeated) => Field::Unusable,
+            Ok(None) => FieldValue::Missing,
+            Err(RepeatedName) => FieldValue::Unusable,
         }
     }
 
@@ -87,7 +87,7 @@ impl<'a> Json<'a> {
         visit(parent.raw, &mut |_, _| ()).then_some(text)
     }
 
-    fn find(&self, pointer: &str) -> Result<Option<&'a str>, Repeated> {
+    fn find(&self, pointer: &str) -> Result<Option<&'a str>, RepeatedName> {
         let mut steps = pointer.split('/').skip(1);
         let Some(first) = steps.next() else { return Ok(Some(self.raw)) };
         let mut found = self.child(first)?;
@@ -98,12 +98,12 @@ impl<'a> Json<'a> {
         Ok(found)
     }
 
-    fn child(&self, step: &str) -> Result<Option<&'a str>, Repeated> {
+    fn child(&self, step: &str) -> Result<Option<&'a str>, RepeatedName> {
         let Some(members) = self.index() else { return scan(self.raw, step) };
         let name = unescape(step);
         let mut matches = members.iter().filter(|(member, _)| step == "*" || **member == *name.as_bytes());
         let first = matches.next().map(|(_, raw)| *raw);
-        if matches.next().is_some() { Err(Repeated) } else { Ok(first) }
+        if matches.next().is_some() { Err(RepeatedName) } else { Ok(first) }
     }
 
     fn index(&self) -> Option<&[Member<'a>]> {
@@ -132,14 +132,14 @@ pub(crate) fn quote(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
 }
 
-fn scalar(raw: &str) -> Field<'_> {
+fn scalar(raw: &str) -> FieldValue<'_> {
     match raw.as_bytes() {
-        b"null" => Field::Missing,
-        b"true" | b"false" => Field::Flag(raw == "true"),
-        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Field::Text(Cow::Borrowed(&raw[1..raw.len() - 1])),
-        [b'"', ..] => serde_json::from_str(raw).map_or(Field::Unusable, |text| Field::Text(Cow::Owned(text))),
-        [b'-' | b'0'..=b'9', ..] => Field::Text(Cow::Borrowed(raw)),
-        _ => Field::Unusable,
+        b"null" => FieldValue::Missing,
+        b"true" | b"false" => FieldValue::Flag(raw == "true"),
+        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => FieldValue::Text(Cow::Borrowed(&raw[1..raw.len() - 1])),
+        [b'"', ..] => serde_json::from_str(raw).map_or(FieldValue::Unusable, |text| FieldValue::Text(Cow::Owned(text))),
+        [b'-' | b'0'..=b'9', ..] => FieldValue::Text(Cow::Borrowed(raw)),
+        _ => FieldValue::Unusable,
     }
 }
 
@@ -147,7 +147,7 @@ fn unescape(step: &str) -> Cow<'_, str> {
     if step.contains('~') { step.replace("~1", "/").replace("~0", "~").into() } else { step.into() }
 }
 
-fn scan<'a>(raw: &'a str, step: &str) -> Result<Option<&'a str>, Repeated> {
+fn scan<'a>(raw: &'a str, step: &str) -> Result<Option<&'a str>, RepeatedName> {
     let (wanted_name, wanted_position) = (unescape(step), step.parse::<usize>().ok());
     let (mut found, mut position) = (Ok(None), 0);
     let valid = visit(raw, &mut |name, child| {
@@ -156,7 +156,7 @@ fn scan<'a>(raw: &'a str, step: &str) -> Result<Option<&'a str>, Repeated> {
             None => wanted_position == Some(position),
         };
         if matches {
-            found = if matches!(found, Ok(None)) { Ok(Some(child)) } else { Err(Repeated) };
+            found = if matches!(found, Ok(None)) { Ok(Some(child)) } else { Err(RepeatedName) };
         }
         position += 1;
     });
@@ -186,7 +186,7 @@ impl<'a> Visitor<'a> for Children<'a, '_> {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
-        while let Some((Name(name), value)) = map.next_entry::<Name, &RawValue>()? {
+        while let Some((MemberName(name), value)) = map.next_entry::<MemberName, &RawValue>()? {
             self.0(Some(name), value.get());
         }
         Ok(())
@@ -201,28 +201,28 @@ impl<'a> Visitor<'a> for Children<'a, '_> {
 }
 
 /// Bytes rather than a string, since JSON allows half a surrogate pair in a name.
-struct Name<'a>(Cow<'a, [u8]>);
+struct MemberName<'a>(Cow<'a, [u8]>);
 
-impl<'a> Deserialize<'a> for Name<'a> {
+impl<'a> Deserialize<'a> for MemberName<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(NameVisitor)
+        deserializer.deserialize_bytes(MemberNameVisitor)
     }
 }
 
-struct NameVisitor;
+struct MemberNameVisitor;
 
-impl<'a> Visitor<'a> for NameVisitor {
-    type Value = Name<'a>;
+impl<'a> Visitor<'a> for MemberNameVisitor {
+    type Value = MemberName<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a name")
     }
 
-    fn visit_borrowed_bytes<E: Error>(self, name: &'a [u8]) -> Result<Name<'a>, E> {
-        Ok(Name(Cow::Borrowed(name)))
+    fn visit_borrowed_bytes<E: Error>(self, name: &'a [u8]) -> Result<MemberName<'a>, E> {
+        Ok(MemberName(Cow::Borrowed(name)))
     }
 
-    fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<Name<'a>, E> {
-        Ok(Name(Cow::Owned(name.to_vec())))
+    fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<MemberName<'a>, E> {
+        Ok(MemberName(Cow::Owned(name.to_vec())))
     }
 }

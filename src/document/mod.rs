@@ -7,7 +7,7 @@ mod multipart;
 
 use std::borrow::Cow;
 
-pub(crate) use field::Field;
+pub(crate) use field::FieldValue;
 pub(crate) use form::Form;
 pub(crate) use json::Json;
 pub(crate) use multipart::Multipart;
@@ -25,23 +25,25 @@ pub(crate) enum Document<'a> {
 
 /// When a body that is not JSON counts as a form.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Forms {
+pub(crate) enum FormPolicy {
     IfDeclared,
     Always,
     AlsoMultipart,
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(body: &'a [u8], content_type: &str, forms: Forms) -> Self {
+    pub fn parse(body: &'a [u8], content_type: &str, forms: FormPolicy) -> Self {
         let body = body.strip_prefix(BOM).unwrap_or(body);
         // What another parser could take for JSON is never a form, or one body could carry two meanings.
         if matches!(body.trim_ascii_start().first(), Some(b'{' | b'[' | b'"')) {
             return str::from_utf8(body).map_or(Self::Opaque, |text| Self::Json(Json::new(text)));
         }
         let media_type = content_type.split(';').next().unwrap_or_default().trim_ascii();
-        let form = if forms == Forms::AlsoMultipart && multipart::is_multipart(media_type) {
+        let form = if forms == FormPolicy::AlsoMultipart && multipart::is_multipart(media_type) {
             Multipart::new(body, content_type).and_then(Form::multipart)
-        } else if forms != Forms::IfDeclared || media_type.eq_ignore_ascii_case("application/x-www-form-urlencoded") {
+        } else if forms != FormPolicy::IfDeclared
+            || media_type.eq_ignore_ascii_case("application/x-www-form-urlencoded")
+        {
             Form::urlencoded(body)
         } else {
             None
@@ -50,15 +52,15 @@ impl<'a> Document<'a> {
     }
 
     /// In a form, `/name` is the field of that name.
-    pub fn field(&self, pointer: &str) -> Field<'_> {
+    pub fn field(&self, pointer: &str) -> FieldValue<'_> {
         if let Some((outer, inner)) = pointer.contains('$').then(|| pointer.split_once(INTO_JSON)).flatten() {
-            let Field::Text(text) = self.field(outer) else { return Field::Missing };
+            let FieldValue::Text(text) = self.field(outer) else { return FieldValue::Missing };
             return Json::new(&text).field(inner).into_owned();
         }
         match self {
             Self::Json(json) => json.field(pointer),
             Self::Form(form) => form.field(pointer.strip_prefix('/').unwrap_or(pointer)),
-            Self::Opaque => Field::Missing,
+            Self::Opaque => FieldValue::Missing,
         }
     }
 

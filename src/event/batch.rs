@@ -9,14 +9,14 @@ use crate::limits::MAX_BATCH_ITEMS;
 use crate::request::incoming::Incoming;
 
 /// `None` if the body is no batch after all, and so one event.
-pub(crate) type Items<'a> = Result<Option<Vec<Cow<'a, str>>>, Error>;
+pub(crate) type BatchItems<'a> = Result<Option<Vec<Cow<'a, str>>>, Error>;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Batch<'a> {
     Never,
     /// A pointer to a list of objects, or the name of a form field that holds one.
     At(&'a str),
-    Split(for<'b> fn(&Document<'b>) -> Items<'b>),
+    Split(for<'b> fn(&Document<'b>) -> BatchItems<'b>),
 }
 
 impl Batch<'_> {
@@ -24,7 +24,7 @@ impl Batch<'_> {
         !matches!(self, Self::Never)
     }
 
-    pub(super) fn split<'a>(self, incoming: &Incoming<'a>) -> Items<'a> {
+    pub(super) fn split<'a>(self, incoming: &Incoming<'a>) -> BatchItems<'a> {
         match self {
             Self::Never => Ok(None),
             Self::At(pointer) => list(incoming.document(), pointer),
@@ -42,7 +42,7 @@ pub(crate) fn check_size(batch: Batch, incoming: &Incoming) -> Result<(), Error>
     Ok(())
 }
 
-pub(crate) fn list<'a>(document: &Document<'a>, pointer: &str) -> Items<'a> {
+pub(crate) fn list<'a>(document: &Document<'a>, pointer: &str) -> BatchItems<'a> {
     if let Some(json) = document.as_json() {
         let items = json.get(pointer).map_or(Ok(None), |list| objects(&list))?;
         return Ok(items.map(|items| items.into_iter().map(Cow::Borrowed).collect()));

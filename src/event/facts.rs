@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::Event;
 use super::email::Kind;
 use super::pattern::fits;
-use super::rules::{Cases, EventRules, Wrapping};
-use crate::document::{Document, Forms, Json};
+use super::rules::{EventRules, InnerBody, TypeCases};
+use crate::document::{Document, FormPolicy, Json};
 use crate::request::incoming::Incoming;
 use crate::request::locator::{alternatives, is_pointer};
 use crate::request::timestamp::event_time_ms;
@@ -15,7 +15,7 @@ use crate::request::timestamp::event_time_ms;
 pub(crate) const INBOUND: &str = "inbound";
 
 pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
-    let unwrapped = rules.wrapping.and_then(|wrapping| open(wrapping, incoming));
+    let unwrapped = rules.inner_body.and_then(|inner_body| open(inner_body, incoming));
     let text = |locator: &str| {
         let inside = |place| unwrapped.as_ref().filter(|_| is_pointer(place))?.text(place);
         alternatives(locator).find_map(|place| inside(place).or_else(|| incoming.locate(place))).map(Cow::into_owned)
@@ -47,20 +47,20 @@ pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_ke
 }
 
 #[inline(never)]
-fn by_type(cases: Cases, kind: &str, usual: &str, text: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+fn by_type(cases: TypeCases, kind: &str, usual: &str, text: &dyn Fn(&str) -> Option<String>) -> Option<String> {
     match cases.iter().find(|(types, _)| fits(types, kind)) {
         Some((_, "")) => None,
         case => case.and_then(|(_, pointers)| text(pointers)).or_else(|| text(usual)),
     }
 }
 
-fn open<'a>(wrapping: Wrapping, incoming: &'a Incoming) -> Option<Document<'a>> {
-    match (wrapping, incoming.document()) {
-        (Wrapping::FormPayload, Document::Form(form)) => {
+fn open<'a>(inner_body: InnerBody, incoming: &'a Incoming) -> Option<Document<'a>> {
+    match (inner_body, incoming.document()) {
+        (InnerBody::FormPayload, Document::Form(form)) => {
             form.fields.iter().find(|(name, _)| name == "payload").map(|(_, json)| Document::Json(Json::new(json)))
         }
-        (Wrapping::Multipart, Document::Opaque) => {
-            Some(Document::parse(incoming.bytes(), incoming.header("content-type")?, Forms::AlsoMultipart))
+        (InnerBody::Multipart, Document::Opaque) => {
+            Some(Document::parse(incoming.bytes(), incoming.header("content-type")?, FormPolicy::AlsoMultipart))
         }
         _ => None,
     }

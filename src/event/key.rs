@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::content::{self, whole, without_volatile};
-use super::rules::{EventRules, KeyRule};
+use super::rules::{DedupRule, EventRules};
 use crate::encoding::Encoding;
 use crate::hash::{Digest, Hash};
 use crate::request::incoming::Incoming;
@@ -21,60 +21,62 @@ const PARTS: &str = "parts-sha256";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b':');
 
 /// All that decides a key, apart from the request.
-pub(crate) struct Keying<'a> {
+pub(crate) struct DedupPolicy<'a> {
     pub provider: &'a str,
     pub events: EventRules<'a>,
-    pub exception: Option<fn(&Incoming) -> Option<KeyRule>>,
-    pub chosen: Option<&'a Dedup>,
+    pub exception: Option<fn(&Incoming) -> Option<DedupRule>>,
+    pub chosen: Option<&'a DedupChoice>,
 }
 
 /// The user's own choice of dedup key.
 #[derive(Clone)]
-pub(crate) enum Dedup {
+pub(crate) enum DedupChoice {
     Body,
     At(String),
 }
 
-pub(super) struct EventKey {
+pub(super) struct DedupKey {
     pub text: String,
     /// Made from the content of an event that has no id.
     pub is_anonymous: bool,
 }
 
-impl Keying<'_> {
+impl DedupPolicy<'_> {
     /// The provider's rule, or its exception for this request.
-    pub fn rule(&self, incoming: &Incoming) -> KeyRule {
+    pub fn rule(&self, incoming: &Incoming) -> DedupRule {
         self.exception.and_then(|exception| exception(incoming)).unwrap_or(self.events.key)
     }
 }
 
 /// For a request with a signed token: the key to which the first release bound that token.
-pub(crate) fn former(keying: &Keying, incoming: &Incoming) -> String {
-    let (name, key) = (keying.provider, of_event(keying, incoming, false).text);
+pub(crate) fn former(policy: &DedupPolicy, incoming: &Incoming) -> String {
+    let (name, key) = (policy.provider, of_event(policy, incoming, false).text);
     if key[name.len() + 1..].starts_with(PARTS) { hashed(name, "sha256", &whole(incoming)) } else { key }
 }
 
-pub(super) fn of_event(keying: &Keying, incoming: &Incoming, in_batch: bool) -> EventKey {
-    let (name, rules) = (keying.provider, &keying.events);
+pub(super) fn of_event(policy: &DedupPolicy, incoming: &Incoming, in_batch: bool) -> DedupKey {
+    let (name, rules) = (policy.provider, &policy.events);
     // A header is the same for all the items of a batch, so it cannot be their key.
     let locate = |locator: &str| {
         alternatives(locator).filter(|place| !in_batch || is_pointer(place)).find_map(|place| incoming.locate(place))
     };
     let named =
-        |origin: &str, values: &[Cow<str>]| EventKey { text: of_values(name, origin, values), is_anonymous: false };
-    match keying.chosen {
-        Some(Dedup::Body) => return EventKey { text: hashed(name, "sha256", &whole(incoming)), is_anonymous: true },
-        Some(Dedup::At(locator)) => {
+        |origin: &str, values: &[Cow<str>]| DedupKey { text: of_values(name, origin, values), is_anonymous: false };
+    match policy.chosen {
+        Some(DedupChoice::Body) => {
+            return DedupKey { text: hashed(name, "sha256", &whole(incoming)), is_anonymous: true };
+        }
+        Some(DedupChoice::At(locator)) => {
             if let Some(value) = locate(locator) {
                 return named("key", &[value]);
             }
         }
         None => {}
     }
-    let values = match keying.rule(incoming) {
-        KeyRule::Id => locate(rules.id).map(|id| vec![id]),
-        KeyRule::Content => None,
-        KeyRule::ContentAnd(headers) => {
+    let values = match policy.rule(incoming) {
+        DedupRule::Id => locate(rules.id).map(|id| vec![id]),
+        DedupRule::Content => None,
+        DedupRule::ContentAnd(headers) => {
             let mut values = vec![Encoding::Hex.encode(whole(incoming).as_bytes()).into()];
             values.extend(headers.iter().map(|header| incoming.locate(header).unwrap_or_default()));
             if values[1..].iter().any(|value: &Cow<str>| !value.is_empty()) {
@@ -82,10 +84,10 @@ pub(super) fn of_event(keying: &Keying, incoming: &Incoming, in_batch: bool) -> 
             }
             None
         }
-        KeyRule::Values(read, _) => read(incoming.document()),
+        DedupRule::Values(read, _) => read(incoming.document()),
     };
     values.map_or_else(
-        || EventKey { text: of_content(name, rules, incoming), is_anonymous: in_batch && locate(rules.id).is_none() },
+        || DedupKey { text: of_content(name, rules, incoming), is_anonymous: in_batch && locate(rules.id).is_none() },
         |values| named("id", &values),
     )
 }

@@ -15,7 +15,7 @@ use crate::request::incoming::Incoming;
 use batch::Batch;
 use email::Email;
 use facts::describe;
-use key::Keying;
+use key::DedupPolicy;
 use rules::EventRules;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,10 +36,10 @@ pub struct Event<'a> {
     pub email: Option<Email>,
 }
 
-pub(crate) fn events<'a>(keying: &Keying, incoming: &Incoming<'a>) -> Vec<Event<'a>> {
-    let rules = &keying.events;
-    let Some(items) = keyed_items(keying, incoming) else {
-        return vec![describe(rules, incoming, key::of_event(keying, incoming, false).text)];
+pub(crate) fn events<'a>(policy: &DedupPolicy, incoming: &Incoming<'a>) -> Vec<Event<'a>> {
+    let rules = &policy.events;
+    let Some(items) = keyed_items(policy, incoming) else {
+        return vec![describe(rules, incoming, key::of_event(policy, incoming, false).text)];
     };
     let describe_item = |(item, dedup_key): (Cow<'a, str>, String)| {
         let Event { id, kind, occurred_at_ms, subject, email, .. } =
@@ -53,11 +53,11 @@ pub(crate) fn events<'a>(keying: &Keying, incoming: &Incoming<'a>) -> Vec<Event<
     items.into_iter().map(describe_item).collect()
 }
 
-pub(crate) fn delivery_key(keying: &Keying, incoming: &Incoming) -> String {
-    match keyed_items(keying, incoming) {
-        None => key::of_event(keying, incoming, false).text,
+pub(crate) fn delivery_key(policy: &DedupPolicy, incoming: &Incoming) -> String {
+    match keyed_items(policy, incoming) {
+        None => key::of_event(policy, incoming, false).text,
         Some(mut items) if items.len() == 1 => items.swap_remove(0).1,
-        Some(items) => key::of_batch(keying.provider, items.iter().map(|(_, key)| key.as_str())),
+        Some(items) => key::of_batch(policy.provider, items.iter().map(|(_, key)| key.as_str())),
     }
 }
 
@@ -78,11 +78,11 @@ pub(crate) fn has_partly_unsigned_key(rules: &EventRules, incoming: &Incoming) -
 }
 
 /// The items of a batch with their keys; `None` if the delivery is one event.
-fn keyed_items<'a>(keying: &Keying, incoming: &Incoming<'a>) -> Option<Vec<(Cow<'a, str>, String)>> {
-    let items = keying.events.batch.split(incoming).ok()??;
+fn keyed_items<'a>(policy: &DedupPolicy, incoming: &Incoming<'a>) -> Option<Vec<(Cow<'a, str>, String)>> {
+    let items = policy.events.batch.split(incoming).ok()??;
     let mut copies = BTreeMap::<String, usize>::new();
     let keyed = items.into_iter().map(|item| {
-        let key = key::of_event(keying, &incoming.item(&item.as_ref()), true);
+        let key = key::of_event(policy, &incoming.item(&item.as_ref()), true);
         if !key.is_anonymous {
             return (item, key.text);
         }

@@ -10,7 +10,7 @@ use crate::document::Document;
 #[derive(Clone, Copy)]
 pub(crate) struct EventRules<'a> {
     pub id: &'a str,
-    pub key: KeyRule,
+    pub key: DedupRule,
     /// Whether an event's key takes in something that its signature leaves out.
     pub key_is_partly_unsigned: Option<fn(&Document) -> bool>,
     pub kind: &'a str,
@@ -19,7 +19,7 @@ pub(crate) struct EventRules<'a> {
     pub occurred_at: &'a str,
     pub subject: &'a str,
     pub by_type: ByType,
-    pub wrapping: Option<Wrapping>,
+    pub inner_body: Option<InnerBody>,
     /// Cuts off the part of a subject that differs between its events.
     pub trim_subject: Option<fn(&str) -> &str>,
     /// The first release's `subject`, where that has been corrected. The gateway chooses an event's shard by its
@@ -36,14 +36,14 @@ pub(crate) struct EventRules<'a> {
 impl<'a> EventRules<'a> {
     pub const NONE: Self = Self {
         id: "",
-        key: KeyRule::Id,
+        key: DedupRule::Id,
         key_is_partly_unsigned: None,
         kind: "",
         action: "",
         occurred_at: "",
         subject: "",
         by_type: ByType::NONE,
-        wrapping: None,
+        inner_body: None,
         trim_subject: None,
         former_subject: None,
         batch: Batch::Never,
@@ -58,7 +58,7 @@ impl<'a> EventRules<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum KeyRule {
+pub(crate) enum DedupRule {
     /// The sender's id or, failing that, the content.
     Id,
     /// The content, since the sender has no id that tells events apart.
@@ -72,14 +72,14 @@ pub(crate) enum KeyRule {
 /// Where a fact stands in events of some types.
 #[derive(Clone, Copy)]
 pub(crate) struct ByType {
-    pub id: Cases,
-    pub occurred_at: Cases,
-    pub subject: Cases,
+    pub id: TypeCases,
+    pub occurred_at: TypeCases,
+    pub subject: TypeCases,
 }
 
 /// Patterns for the type, each with pointers to try before the usual locator. The first that fits decides. With no
 /// pointers, such an event lacks the fact, whatever the usual locator would find.
-pub(super) type Cases = &'static [(&'static str, &'static str)];
+pub(super) type TypeCases = &'static [(&'static str, &'static str)];
 
 impl ByType {
     pub const NONE: Self = Self { id: &[], occurred_at: &[], subject: &[] };
@@ -87,7 +87,7 @@ impl ByType {
 
 /// A further layer that may hold the facts. Keys and `payload` do not look inside it.
 #[derive(Clone, Copy)]
-pub(crate) enum Wrapping {
+pub(crate) enum InnerBody {
     /// JSON in a form's `payload` field.
     FormPayload,
     Multipart,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::vocabulary::*;
-use crate::document::Field;
+use crate::document::FieldValue;
 
 const ITEMS: &str = "/notificationItems";
 const HEADER: &str = "hmacsignature";
@@ -30,7 +30,7 @@ const WHOLE_BODY: Scheme = Scheme {
     ..Scheme::body_hmac(HEADER)
 };
 
-const BY_FIELDS: Quirks = Quirks { fields: Some(signed_fields), fields_cover: Covers::DedupKey, ..Quirks::NONE };
+const BY_FIELDS: Quirks = Quirks { fields: Some(signed_fields), fields_cover: BodyCoverage::DedupKey, ..Quirks::NONE };
 
 const EACH_ITEM: Scheme = Scheme {
     signature: "/NotificationRequestItem/additionalData/hmacSignature",
@@ -49,10 +49,10 @@ pub(super) const ADYEN: Provider = Provider {
     name: "adyen",
     title: "Adyen",
     schemes: &[EACH_ITEM, FORM, WHOLE_BODY],
-    reading: Reading::FORMS,
+    reading: BodyReading::FORMS,
     events: EventRules {
         // The event code and reference, which Adyen suggests, would merge a failure with the success after it.
-        key: KeyRule::Values(key_values, "the eight signed fields, and a dispute's stage"),
+        key: DedupRule::Values(key_values, "the eight signed fields, and a dispute's stage"),
         key_is_partly_unsigned: Some(|item| dispute_stage(item).is_some()),
         batch: Batch::At(ITEMS),
         by_type: ByType {
@@ -140,10 +140,10 @@ fn field_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     };
     let values = FIELDS.iter().enumerate().map(|(position, (in_item, in_form))| {
         match item.as_ref().map_or_else(|| document.field(in_form), |item| item.field(in_item)) {
-            Field::Missing => Some(Cow::Borrowed("")),
-            Field::Flag(flag) => Some(Cow::Owned(flag.to_string())),
-            Field::Text(text) => (position == MERCHANT_REFERENCE || !text.contains(':')).then_some(text),
-            Field::Unusable => None,
+            FieldValue::Missing => Some(Cow::Borrowed("")),
+            FieldValue::Flag(flag) => Some(Cow::Owned(flag.to_string())),
+            FieldValue::Text(text) => (position == MERCHANT_REFERENCE || !text.contains(':')).then_some(text),
+            FieldValue::Unusable => None,
         }
     });
     values.collect::<Option<Vec<_>>>().filter(|values| matches!(&values[..], [.., code, _] if !code.is_empty()))

@@ -12,9 +12,9 @@ pub(super) const SLACK: Provider = Provider {
     name: "slack",
     title: "Slack",
     schemes: &[v0("x-slack-signature", "x-slack-request-timestamp")],
-    reading: Reading::FORMS,
+    reading: BodyReading::FORMS,
     events: EventRules {
-        wrapping: Some(Wrapping::FormPayload),
+        inner_body: Some(InnerBody::FormPayload),
         by_type: ByType { subject: &[("dnd_*", "/event/user")], ..ByType::NONE },
         former_subject: Some(
             "/event/channel|/event/item/channel|/event/channel/id|/channel_id|/payload/$json/channel/id",
@@ -134,7 +134,7 @@ pub(super) const TELNYX: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-fn answer_slack(handshake: &Handshake) -> Answer {
+fn answer_slack(handshake: &Handshake) -> HandshakeResult {
     let verification = handshake.signed_body().filter(|body| body.is("/type", "url_verification"));
     if let Some(challenge) = verification.and_then(|body| body.text("/challenge")) {
         return Ok(Some(Reply::text(&challenge)));

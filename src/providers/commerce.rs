@@ -150,7 +150,7 @@ pub(super) const PAYPAL: Provider = Provider {
         )
     },
     // A CRC-32 is easy to collide, so a captured transmission could be made to carry another event.
-    nonce: "paypal-transmission-id",
+    token: "paypal-transmission-id",
     certificate: Some(&CertificateSource {
         place: "paypal-cert-url",
         is_trusted: |host, path| {

@@ -34,8 +34,8 @@ pub struct Answers {
     pub own_answer: Option<String>,
 }
 
-/// Methods that only look at a URL. Browsers and crawlers send them as well as senders.
-pub(crate) const LOOKING_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
+/// HTTP's safe methods. Senders probe a URL with them, and browsers and crawlers send them too.
+pub(crate) const READ_ONLY_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 
 impl Conversation<'_> {
     pub const USUAL: Self = Self { acknowledgement: None, retry_status: None, probes: "", own_answer: None };
@@ -48,25 +48,25 @@ impl Conversation<'_> {
         }
     }
 
-    /// The answer to a request that only looks at the URL, and so holds no event.
-    pub fn answer_probe(self, method: &str, has_body: bool, shown: Shown) -> Option<Reply> {
-        let method = LOOKING_METHODS.into_iter().find(|looking| looking.eq_ignore_ascii_case(method))?;
+    /// The answer to a read-only request, which holds no event. `None` leaves it to be taken or refused as one.
+    pub fn answer_probe(self, method: &str, has_body: bool, authentication: Authentication) -> Option<Reply> {
+        let method = READ_ONLY_METHODS.into_iter().find(|known| known.eq_ignore_ascii_case(method))?;
         // Twilio, HubSpot and Zendesk can send an event as a signed GET.
-        if method == "GET" && shown == Shown::Signature {
+        if method == "GET" && authentication == Authentication::Signature {
             return None;
         }
         if !has_body && self.probes.split('|').any(|probe| probe == method) {
             return Some(Reply::empty(200));
         }
         // A browser repeats a password that it was once given, so a password does not make a request an event.
-        if shown == Shown::Nothing { None } else { Some(Reply::empty(405).with_header("allow", "POST")) }
+        if authentication == Authentication::None { None } else { Some(Reply::empty(405).with_header("allow", "POST")) }
     }
 }
 
 /// What a request showed to prove that it is the sender's.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Shown {
-    Nothing,
+pub(crate) enum Authentication {
+    None,
     Password,
     Signature,
 }

@@ -63,7 +63,7 @@ pub(super) const SENTRY: Provider = Provider {
     key_exception: Some(|incoming| {
         let body = incoming.document();
         let is_change = body.text("/data/issue/id").is_some() && !body.is("/action", "created");
-        is_change.then_some(KeyRule::ContentAnd(&["request-id", "sentry-hook-timestamp"]))
+        is_change.then_some(DedupRule::ContentAnd(&["request-id", "sentry-hook-timestamp"]))
     }),
     reads: "request-id|sentry-hook-timestamp",
     // The time of the attempt, and so not the event's.

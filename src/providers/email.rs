@@ -23,7 +23,7 @@ pub(super) const SENDGRID: Provider = Provider {
         batch: Batch::At(""),
         email: Some(senders::sendgrid),
         // Inbound Parse posts a multipart form.
-        wrapping: Some(Wrapping::Multipart),
+        inner_body: Some(InnerBody::Multipart),
         trim_subject: Some(senders::sendgrid_message_id),
         former_subject: Some("/sg_message_id"),
         ..events("/sg_event_id", "/event", "/timestamp", "/sg_message_id")
@@ -48,10 +48,10 @@ pub(super) const MAILGUN: Provider = Provider {
     tolerance_seconds: 9 * HOUR,
     // A subaccount's events are also signed with the key of its parent account.
     schemes: &[MAILGUN_OWN_KEY, Scheme { signature: "/signature/parent-signature", ..MAILGUN_OWN_KEY }],
-    reading: Reading { forms: Forms::AlsoMultipart, query: false },
+    reading: BodyReading { forms: FormPolicy::AlsoMultipart, query: false },
     events: EventRules {
         // Mailgun's ids are unique only within a day.
-        key: KeyRule::Values(
+        key: DedupRule::Values(
             |body| {
                 // In a form, a field of that name would be a header of a stranger's mail.
                 let event = body.as_json()?;
@@ -72,7 +72,7 @@ pub(super) const MAILGUN: Provider = Provider {
             "/event-data/message/headers/message-id|/Message-Id|/message-id",
         )
     },
-    nonce: MAILGUN_TOKEN,
+    token: MAILGUN_TOKEN,
     evidence: &[VendorVector],
     ..Provider::DEFAULT
 };
@@ -83,7 +83,7 @@ pub(super) const POSTMARK: Provider = Provider {
     schemes: &[Scheme::BASIC],
     // A key of the message id and record type would merge repeated opens and clicks.
     events: EventRules {
-        key: KeyRule::Content,
+        key: DedupRule::Content,
         email: Some(senders::postmark),
         former_subject: Some("/MessageID"),
         ..events("/ID", "/RecordType", "/DeliveredAt|/BouncedAt|/ReceivedAt|/ChangedAt", "/MessageID")
@@ -102,10 +102,10 @@ pub(super) const MANDRILL: Provider = Provider {
         algorithm: Algorithm::Hmac(Hash::Sha1),
         encoding: Encoding::Base64,
         content: "{url}{fields}",
-        quirks: &Quirks { fields: Some(mandrill_fields), fields_cover: Covers::Body, ..Quirks::NONE },
+        quirks: &Quirks { fields: Some(mandrill_fields), fields_cover: BodyCoverage::Body, ..Quirks::NONE },
         ..Scheme::body_hmac(MANDRILL_SIGNATURE)
     }],
-    reading: Reading::FORMS,
+    reading: BodyReading::FORMS,
     // `_id` names the message, not the event.
     events: EventRules {
         batch: Batch::At("/mandrill_events"),

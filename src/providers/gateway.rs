@@ -24,10 +24,10 @@ pub(super) const TIMESTAMPED_HMAC: Provider = Provider {
     events: events("/id", "/type|/event", "/created_at|/created|/timestamp", "/data/object/id|/data/id"),
     key_exception: Some(|incoming| {
         if has_signed_id(incoming) {
-            return Some(KeyRule::ContentAnd(&[WITH_ID.id]));
+            return Some(DedupRule::ContentAnd(&[WITH_ID.id]));
         }
         // An older gateway's id is not signed. With it in the key, a captured request could be resent without end.
-        incoming.header("hooksieve-source").map(|_| KeyRule::Content)
+        incoming.header("hooksieve-source").map(|_| DedupRule::Content)
     }),
     reads: "hooksieve-source",
     ..Provider::DEFAULT

@@ -9,7 +9,7 @@ pub(super) const GITHUB: Provider = Provider {
     schemes: &[HUB_SHA256, Scheme { legacy: true, ..HUB_SHA1 }],
     events: EventRules {
         action: "/action",
-        wrapping: Some(Wrapping::FormPayload),
+        inner_body: Some(InnerBody::FormPayload),
         by_type: ByType {
             occurred_at: TIMES,
             subject: &[

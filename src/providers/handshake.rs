@@ -10,7 +10,7 @@ use crate::scheme::keys::Key;
 const MAX_UNSIGNED_BYTES: usize = 1024;
 
 /// `None` if the request is no handshake.
-pub(crate) type Answer = Result<Option<Reply>, Error>;
+pub(crate) type HandshakeResult = Result<Option<Reply>, Error>;
 
 /// A request that may be a handshake.
 ///

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::developer::{HUB_SHA1, HUB_SHA256};
 use super::vocabulary::*;
 use crate::document::Json;
-use crate::event::batch::{self, Items};
+use crate::event::batch::{self, BatchItems};
 use crate::limits::{DEFAULT_MAX_BODY_BYTES, MAX_BATCH_ITEMS};
 use crate::scheme::keys::secrets_match;
 
@@ -24,7 +24,7 @@ pub(super) const META: Provider = Provider {
     title: "Meta and WhatsApp",
     schemes: &[HUB_SHA256, Scheme { legacy: true, ..HUB_SHA1 }],
     events: EventRules {
-        key: KeyRule::Values(key_values, "a message's id; a status's id, state, recipient and time"),
+        key: DedupRule::Values(key_values, "a message's id; a status's id, state, recipient and time"),
         batch: Batch::Split(split),
         rename: Some(messaging_type),
         action: "/entry/0/changes/0/value/statuses/0/status",
@@ -59,7 +59,7 @@ pub(super) const META: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-fn answer_subscription(handshake: &Handshake) -> Answer {
+fn answer_subscription(handshake: &Handshake) -> HandshakeResult {
     let query = handshake.has_no_body().then(|| handshake.incoming.query_form()).flatten().map(Document::Form);
     let Some(query) = query.filter(|query| query.is("/hub.mode", "subscribe")) else { return Ok(None) };
     let expected = handshake.incoming.subscription.verify_token.as_ref().ok_or_else(|| {
@@ -107,7 +107,7 @@ fn messaging_type(document: &Document) -> Option<&'static str> {
     kinds.into_iter().find(|kind| item.members().iter().any(|(name, _)| **name == *kind.as_bytes()))
 }
 
-fn split<'a>(document: &Document<'a>) -> Items<'a> {
+fn split<'a>(document: &Document<'a>) -> BatchItems<'a> {
     let Some(json) = document.as_json() else { return Ok(None) };
     // Repeating the envelope for every item could multiply the size. Past this, the batch stays one event.
     let mut room = 2 * DEFAULT_MAX_BODY_BYTES;

@@ -1,10 +1,10 @@
 //! All that is known about one sender.
 
 use super::conversation::Conversation;
-use super::handshake::{Answer, Handshake};
+use super::handshake::{Handshake, HandshakeResult};
 use crate::Error;
-use crate::event::rules::{EventRules, KeyRule};
-use crate::request::incoming::{Incoming, Reading};
+use crate::event::rules::{DedupRule, EventRules};
+use crate::request::incoming::{BodyReading, Incoming};
 use crate::request::subscription::Subscription;
 use crate::scheme::Scheme;
 use crate::scheme::certificate::CertificateSource;
@@ -20,14 +20,14 @@ pub(crate) struct Provider<'a> {
     /// How old the signed time may be. Where the vendor sets no limit and may not sign a retry afresh, it spans
     /// the retries.
     pub tolerance_seconds: u32,
-    pub reading: Reading,
+    pub reading: BodyReading,
     pub events: EventRules<'a>,
     /// Another rule for the key, for the requests in which the usual one would merge different events.
-    pub key_exception: Option<fn(&Incoming) -> Option<KeyRule>>,
+    pub key_exception: Option<fn(&Incoming) -> Option<DedupRule>>,
     pub conversation: Conversation<'a>,
     /// The message for a refused request whose cause is plain from the request itself.
     pub explain_refusal: Option<fn(&Incoming) -> Option<&'static str>>,
-    pub handshake: Option<fn(&Handshake) -> Answer>,
+    pub handshake: Option<fn(&Handshake) -> HandshakeResult>,
     pub handshake_reads_url: bool,
     /// Headers that only this provider's functions read, joined by `|`.
     pub reads: &'static str,
@@ -35,7 +35,7 @@ pub(crate) struct Provider<'a> {
     pub forwards: &'static [&'static str],
     pub certificate: Option<&'static CertificateSource>,
     /// The locator of a signed token that covers no event.
-    pub nonce: &'static str,
+    pub token: &'static str,
     pub check_subscription: fn(&Subscription) -> Result<(), Error>,
     /// Adds what the provider sends beside the signature, before a request is signed.
     pub prepare: fn(&mut Draft) -> Result<(), Error>,
@@ -57,7 +57,7 @@ impl Provider<'static> {
         title: "",
         schemes: &[],
         tolerance_seconds: 300,
-        reading: Reading::PLAIN,
+        reading: BodyReading::PLAIN,
         events: EventRules::NONE,
         key_exception: None,
         conversation: Conversation::USUAL,
@@ -67,7 +67,7 @@ impl Provider<'static> {
         reads: "",
         forwards: &[],
         certificate: None,
-        nonce: "",
+        token: "",
         check_subscription: |_| Ok(()),
         prepare: |_| Ok(()),
         evidence: &[Evidence::Documentation],

@@ -29,10 +29,10 @@ pub(super) const HUBSPOT: Provider = Provider {
     name: "hubspot",
     title: "HubSpot",
     schemes: &[HUBSPOT_V3, HUBSPOT_V1, HUBSPOT_V2],
-    reading: Reading { query: true, ..Reading::PLAIN },
+    reading: BodyReading { query: true, ..BodyReading::PLAIN },
     // HubSpot says that `eventId` is not unique.
     events: EventRules {
-        key: KeyRule::Content,
+        key: DedupRule::Content,
         batch: Batch::At(""),
         volatile: &["/attemptNumber"],
         former_subject: Some("/objectId"),

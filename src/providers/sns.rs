@@ -11,7 +11,7 @@ const CONFIRMATION_FIELDS: &[&str] =
 
 const RAW_DELIVERY: &str = "x-amz-sns-rawdelivery";
 
-const QUIRKS: Quirks = Quirks { fields: Some(signed_fields), fields_cover: Covers::DedupKey, ..Quirks::NONE };
+const QUIRKS: Quirks = Quirks { fields: Some(signed_fields), fields_cover: BodyCoverage::DedupKey, ..Quirks::NONE };
 
 const VERSION_2: Scheme = Scheme {
     algorithm: Algorithm::Rsa(Hash::Sha256),

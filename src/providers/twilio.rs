@@ -27,7 +27,7 @@ const SHA1: Scheme = Scheme {
     algorithm: Algorithm::Hmac(Hash::Sha1),
     encoding: Encoding::Base64,
     content: "{url}{fields}",
-    quirks: &Quirks { fields: Some(signed_fields), fields_cover: Covers::Body, urls: spellings, ..Quirks::NONE },
+    quirks: &Quirks { fields: Some(signed_fields), fields_cover: BodyCoverage::Body, urls: spellings, ..Quirks::NONE },
     ..Scheme::body_hmac("x-twilio-signature")
 };
 
@@ -36,7 +36,7 @@ pub(super) const TWILIO: Provider = Provider {
     title: "Twilio",
     // A signature's length tells which hash made it.
     schemes: &[SHA1, Scheme { algorithm: Algorithm::Hmac(Hash::Sha256), ..SHA1 }],
-    reading: Reading { query: true, ..Reading::FORMS },
+    reading: BodyReading { query: true, ..BodyReading::FORMS },
     events: events(
         "i-twilio-idempotency-token",
         "/EventType|/MessageStatus|/SmsStatus|/CallStatus|/type",

@@ -1,21 +1,21 @@
 //! What the declarations are written in.
 
 pub(super) use super::conversation::{Acknowledgement, Conversation};
-pub(super) use super::handshake::{Answer, Handshake};
+pub(super) use super::handshake::{Handshake, HandshakeResult};
 pub(super) use super::provider::Evidence::{ThirdPartyVector, VendorSdk, VendorVector};
 pub(super) use super::provider::Provider;
 pub(super) use super::reply::Reply;
 pub(super) use crate::Error;
-pub(super) use crate::document::{Document, Forms};
+pub(super) use crate::document::{Document, FormPolicy};
 pub(super) use crate::encoding::Encoding;
 pub(super) use crate::error::error;
 pub(super) use crate::event::batch::Batch;
-pub(super) use crate::event::rules::{ByType, EventRules, KeyRule, Wrapping};
+pub(super) use crate::event::rules::{ByType, DedupRule, EventRules, InnerBody};
 pub(super) use crate::hash::Hash;
-pub(super) use crate::request::incoming::{Incoming, Reading};
+pub(super) use crate::request::incoming::{BodyReading, Incoming};
 pub(super) use crate::request::timestamp::TimeUnit;
 pub(super) use crate::scheme::draft::Draft;
-pub(super) use crate::scheme::{Algorithm, Covers, KeyFormat, Quirks, Scheme};
+pub(super) use crate::scheme::{Algorithm, BodyCoverage, KeyFormat, Quirks, Scheme};
 
 pub(super) const HOUR: u32 = 3600;
 

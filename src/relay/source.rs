@@ -117,7 +117,7 @@ impl Outline {
         let options = Options::from_json(table.into())?;
         let provider = options.provider();
         let tolerance = options.tolerance_ms.unwrap_or(Millis::from(provider.tolerance_seconds) * SECOND);
-        self.token_window = (!provider.nonce.is_empty()).then_some(tolerance.saturating_mul(2));
+        self.token_window = (!provider.token.is_empty()).then_some(tolerance.saturating_mul(2));
         let verifier = self.with_usable(secrets, &options)?;
         if verifier.max_body_bytes() > DEFAULT_MAX_BODY_BYTES {
             return Err(Problem::misconfigured(

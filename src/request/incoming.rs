@@ -6,7 +6,7 @@ use super::spellings::{self, Spelling};
 use super::subscription::Subscription;
 use super::{Body, Request, public_url};
 use crate::Error;
-use crate::document::{Document, Field, Form, Forms, Multipart};
+use crate::document::{Document, FieldValue, Form, FormPolicy, Multipart};
 use crate::error::error;
 
 /// A request being read: its headers, its URL as the sender saw it, and its body, parsed at most once.
@@ -14,26 +14,26 @@ pub(crate) struct Incoming<'a> {
     pub request: Request<'a>,
     pub subscription: &'a Subscription,
     pub spelling: Spelling,
-    reading: Reading,
+    reading: BodyReading,
     url: OnceCell<Option<Cow<'a, str>>>,
     document: OnceCell<Document<'a>>,
 }
 
 /// How a provider's bodies are read.
 #[derive(Clone, Copy)]
-pub(crate) struct Reading {
-    pub forms: Forms,
+pub(crate) struct BodyReading {
+    pub forms: FormPolicy,
     /// With no body, the query is the content. Only for providers that sign it.
     pub query: bool,
 }
 
-impl Reading {
-    pub const PLAIN: Self = Self { forms: Forms::IfDeclared, query: false };
-    pub const FORMS: Self = Self { forms: Forms::Always, query: false };
+impl BodyReading {
+    pub const PLAIN: Self = Self { forms: FormPolicy::IfDeclared, query: false };
+    pub const FORMS: Self = Self { forms: FormPolicy::Always, query: false };
 }
 
 impl<'a> Incoming<'a> {
-    pub fn new(request: Request<'a>, subscription: &'a Subscription, reading: Reading) -> Self {
+    pub fn new(request: Request<'a>, subscription: &'a Subscription, reading: BodyReading) -> Self {
         Self {
             request,
             subscription,
@@ -46,7 +46,7 @@ impl<'a> Incoming<'a> {
 
     /// The same request with one item of its batch as the body.
     pub fn item<'b>(&'b self, body: &'b dyn Body) -> Incoming<'b> {
-        Incoming::new(Request { body, ..self.request }, self.subscription, Reading::PLAIN)
+        Incoming::new(Request { body, ..self.request }, self.subscription, BodyReading::PLAIN)
     }
 
     /// The same request with its inflated content as the body.
@@ -74,7 +74,7 @@ impl<'a> Incoming<'a> {
 
     /// The body's framing, where it is read as a multipart form.
     pub fn multipart(&self) -> Option<Multipart<'a>> {
-        if self.reading.forms != Forms::AlsoMultipart {
+        if self.reading.forms != FormPolicy::AlsoMultipart {
             return None;
         }
         self.document().as_form()?;
@@ -123,10 +123,10 @@ impl<'a> Incoming<'a> {
             return Ok(self.single_header(place)?.map(Cow::Borrowed));
         }
         match self.document().field(place) {
-            Field::Missing => Ok(None),
-            Field::Text(text) => Ok(Some(text)),
-            Field::Flag(flag) => Ok(Some(Cow::Borrowed(if flag { "true" } else { "false" }))),
-            Field::Unusable => Err(error!(
+            FieldValue::Missing => Ok(None),
+            FieldValue::Text(text) => Ok(Some(text)),
+            FieldValue::Flag(flag) => Ok(Some(Cow::Borrowed(if flag { "true" } else { "false" }))),
+            FieldValue::Unusable => Err(error!(
                 MalformedBody,
                 "The body's {place} must be one string or number. Pass the body exactly as it arrived."
             )),

@@ -4,7 +4,7 @@
 const NON_ASCII: u8 = 0x80;
 
 /// How one encoder, or a person, spells text.
-pub(crate) struct Style {
+pub(crate) struct EscapeStyle {
     /// Never escaped.
     plain: &'static [u8],
     /// If set, only these are escaped, and the rest stays as it came. If not, all but letters, digits and `-._` is.
@@ -17,18 +17,18 @@ pub(crate) struct Style {
 
 const UPPER: &[u8] = b"0123456789ABCDEF";
 const LOWER: &[u8] = b"0123456789abcdef";
-const AS_IT_CAME: Style = Style { plain: b"", only: Some(b""), space: "", digits: b"" };
+const AS_IT_CAME: EscapeStyle = EscapeStyle { plain: b"", only: Some(b""), space: "", digits: b"" };
 
-const fn encoder(plain: &'static [u8], space: &'static str) -> Style {
-    Style { plain, only: None, space, digits: UPPER }
+const fn encoder(plain: &'static [u8], space: &'static str) -> EscapeStyle {
+    EscapeStyle { plain, only: None, space, digits: UPPER }
 }
 
 /// The commonest first.
-pub(crate) const STYLES: [Style; 22] = [
+pub(crate) const STYLES: [EscapeStyle; 22] = [
     // These undo one change each, so they also mend text that several encoders wrote.
-    Style { space: "+", ..AS_IT_CAME },
-    Style { space: "%20", ..AS_IT_CAME },
-    Style { plain: b"'", ..AS_IT_CAME },
+    EscapeStyle { space: "+", ..AS_IT_CAME },
+    EscapeStyle { space: "%20", ..AS_IT_CAME },
+    EscapeStyle { plain: b"'", ..AS_IT_CAME },
     // Typed by hand, or `encodeURI`.
     encoder(b"~!*'():/,@$;?=+", "%20"),
     encoder(b"~!*'():/,@$;?=+", "+"),
@@ -45,38 +45,38 @@ pub(crate) const STYLES: [Style; 22] = [
     encoder(b"~!*'():/,@$;?=+[]|{}^`\\", "+"),
     encoder(b"~!*'():/,@$;?=+[]|{}^`\\\"<>\x80", "%20"),
     // What a WHATWG parser escapes, undone and done.
-    Style { plain: b"'\"<>{}^`\x80", ..AS_IT_CAME },
-    Style { only: Some(b" '\"<>\x80"), ..AS_IT_CAME },
-    Style { digits: UPPER, ..AS_IT_CAME },
-    Style { digits: LOWER, ..AS_IT_CAME },
+    EscapeStyle { plain: b"'\"<>{}^`\x80", ..AS_IT_CAME },
+    EscapeStyle { only: Some(b" '\"<>\x80"), ..AS_IT_CAME },
+    EscapeStyle { digits: UPPER, ..AS_IT_CAME },
+    EscapeStyle { digits: LOWER, ..AS_IT_CAME },
     // PHP's `urlencode`, Python's `quote`, Java with its pluses replaced, and .NET's two.
     encoder(b"", "+"),
     encoder(b"~/", "%20"),
     encoder(b"*", "%20"),
     encoder(b"!*()", "+"),
-    Style { digits: LOWER, ..encoder(b"!*()", "+") },
+    EscapeStyle { digits: LOWER, ..encoder(b"!*()", "+") },
 ];
 
 /// What a byte of a URL is part of.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum UrlSection {
     Path,
     /// A parameter's name, where a query without its `?`, or a form, starts.
     Name,
     Value,
 }
 
-impl Style {
+impl EscapeStyle {
     /// `None` if the result is not UTF-8.
-    pub fn respell(&self, text: &str, mut place: Place) -> Option<String> {
+    pub fn respell(&self, text: &str, mut section: UrlSection) -> Option<String> {
         let mut written = Vec::new();
         let mut rest = text.as_bytes();
         while let Some((byte, came)) = take_byte(&mut rest) {
             // Servers read these one way when they are escaped, and another when they are not.
-            let delimiters: &[u8] = match place {
-                Place::Path => b"/\\.;?#",
-                Place::Name => b"&+#=",
-                Place::Value => b"&+#",
+            let delimiters: &[u8] = match section {
+                UrlSection::Path => b"/\\.;?#",
+                UrlSection::Name => b"&+#=",
+                UrlSection::Value => b"&+#",
             };
             let was_escaped = came.len() > 1;
             // A bare semicolon stays too, since older servers split a query there.
@@ -84,17 +84,17 @@ impl Style {
             let escaped = if is_delimiter { was_escaped } else { self.escapes(byte, was_escaped) };
             let digits = if self.digits.is_empty() { UPPER } else { self.digits };
             let escape = [b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]];
-            let is_space = place != Place::Path && (byte == b' ' || came == b"+");
+            let is_space = section != UrlSection::Path && (byte == b' ' || came == b"+");
             written.extend_from_slice(match escaped {
                 _ if is_space && !self.space.is_empty() => self.space.as_bytes(),
                 true if was_escaped && self.digits.is_empty() => came,
                 true => &escape,
                 false => std::slice::from_ref(&byte),
             });
-            place = match (place, came) {
-                (Place::Name, b"=") => Place::Value,
-                (Place::Value, b"&") => Place::Name,
-                _ => place,
+            section = match (section, came) {
+                (UrlSection::Name, b"=") => UrlSection::Value,
+                (UrlSection::Value, b"&") => UrlSection::Name,
+                _ => section,
             };
         }
         String::from_utf8(written).ok()

@@ -2,7 +2,7 @@
 //!
 //! Each has the same origin, the same path and the same parameters in the same order as the URL it was made from.
 
-use super::percent::{Place, STYLES};
+use super::percent::{STYLES, UrlSection};
 use super::public_url::UrlParts;
 use crate::limits::MAX_URL_SPELLINGS;
 
@@ -72,7 +72,7 @@ fn paths(path: &str) -> Vec<String> {
     if path.len() <= 1 {
         add(&mut paths, if path.is_empty() { "/" } else { "" });
     }
-    add_styles(&mut paths, path, Place::Path);
+    add_styles(&mut paths, path, UrlSection::Path);
     paths
 }
 
@@ -85,7 +85,7 @@ fn queries(query: &str) -> Vec<String> {
     }
     add_empty_values(&mut queries, 0);
     let first_style = queries.len();
-    add_styles(&mut queries, query, Place::Name);
+    add_styles(&mut queries, query, UrlSection::Name);
     for index in first_style..queries.len() {
         add_empty_values(&mut queries, index);
     }
@@ -94,10 +94,10 @@ fn queries(query: &str) -> Vec<String> {
 
 /// The `/` or `?` at the start stays.
 #[inline(never)]
-fn add_styles(known: &mut Vec<String>, text: &str, place: Place) {
+fn add_styles(known: &mut Vec<String>, text: &str, section: UrlSection) {
     let Some((start, rest)) = text.split_at_checked(1) else { return };
     for style in &STYLES {
-        if let Some(rest) = style.respell(rest, place) {
+        if let Some(rest) = style.respell(rest, section) {
             add(known, &[start, &rest].concat());
         }
     }

@@ -51,12 +51,12 @@ impl TimeUnit {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Window {
+pub(crate) struct TimeWindow {
     past_ms: i64,
     future_ms: i64,
 }
 
-impl Window {
+impl TimeWindow {
     pub fn both_ways(ms: i64) -> Self {
         Self { past_ms: ms, future_ms: ms }
     }

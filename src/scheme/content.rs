@@ -4,13 +4,13 @@ use crate::hash::{Digest, Hash};
 use crate::request::Body;
 
 /// The signed bytes, with the body left where it is.
-pub(crate) struct Content<'a> {
+pub(crate) struct SignedContent<'a> {
     pub head: Vec<u8>,
     pub body: Option<&'a dyn Body>,
     pub tail: Vec<u8>,
 }
 
-impl<'a> Content<'a> {
+impl<'a> SignedContent<'a> {
     pub fn new() -> Self {
         Self { head: Vec::with_capacity(96), body: None, tail: Vec::new() }
     }

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::document::{Document, json};
 use crate::error::error;
-use crate::request::incoming::{Incoming, Reading};
+use crate::request::incoming::{BodyReading, Incoming};
 use crate::request::locator::{is_pointer, places};
 use crate::request::subscription::Subscription;
 use crate::request::{Body, Request};
@@ -44,11 +44,11 @@ pub(crate) struct Draft<'a> {
     pub unsigned: &'a Unsigned<'a>,
     pub subscription: &'a Subscription,
     pub request: SignedRequest,
-    reading: Reading,
+    reading: BodyReading,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(unsigned: &'a Unsigned<'a>, subscription: &'a Subscription, reading: Reading) -> Self {
+    pub fn new(unsigned: &'a Unsigned<'a>, subscription: &'a Subscription, reading: BodyReading) -> Self {
         let headers = unsigned.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), (*value).to_owned()));
         let request = SignedRequest { headers: headers.collect(), body: None, url: unsigned.url.map(str::to_owned) };
         Self { unsigned, subscription, request, reading }

@@ -78,15 +78,16 @@ pub(crate) enum KeyFormat {
     Base64,
 }
 
-pub(crate) type Fields = fn(&Incoming) -> Result<Vec<u8>, Error>;
+/// Reads the fields that a provider signs out of a request, and joins them as it does.
+pub(crate) type SignedFieldsFn = fn(&Incoming) -> Result<Vec<u8>, Error>;
 
 /// What a template cannot say.
 pub(crate) struct Quirks {
     /// Whether this scheme, of its provider's several, is the one that a request uses.
     pub applies: Option<fn(&Incoming) -> bool>,
     /// Computes `{fields}`.
-    pub fields: Option<Fields>,
-    pub fields_cover: Covers,
+    pub fields: Option<SignedFieldsFn>,
+    pub fields_cover: BodyCoverage,
     /// The spellings of `{url}` to try; the first is the one to sign. If none matches, the first two are tried for
     /// each other way in which a host may have written the URL.
     pub urls: fn(&str) -> Vec<String>,
@@ -96,7 +97,7 @@ pub(crate) struct Quirks {
 
 /// How much of the body goes into `{fields}`.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Covers {
+pub(crate) enum BodyCoverage {
     Nothing,
     DedupKey,
     Body,
@@ -106,7 +107,7 @@ impl Quirks {
     pub const NONE: Self = Self {
         applies: None,
         fields: None,
-        fields_cover: Covers::Nothing,
+        fields_cover: BodyCoverage::Nothing,
         urls: |url| vec![url.to_owned()],
         each_item: None,
     };

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::credentials;
 use super::plan::{Plan, TimePlace, first_value};
-use super::proof::Match;
+use super::proof::KeyMatch;
 use crate::encoding::Signatures;
 use crate::error::error;
 use crate::event::batch;
@@ -18,7 +18,7 @@ use crate::request::incoming::Incoming;
 use crate::request::locator::{is_pointer, missing};
 use crate::request::public_url;
 use crate::request::spellings::{self, Spelling};
-use crate::request::timestamp::Window;
+use crate::request::timestamp::TimeWindow;
 use crate::scheme::Algorithm;
 use crate::scheme::keys::Key;
 use crate::{Code, Error};
@@ -41,7 +41,7 @@ impl<'a> Claim<'a> {
 }
 
 impl Plan {
-    pub fn check(&self, incoming: &Incoming, keys: &[(usize, Key)], window: Window) -> Result<Match, Error> {
+    pub fn check(&self, incoming: &Incoming, keys: &[(usize, Key)], window: TimeWindow) -> Result<KeyMatch, Error> {
         if let Algorithm::Credential(credential) = self.algorithm {
             return credentials::check(credential, &self.signature, incoming, keys);
         }
@@ -54,7 +54,7 @@ impl Plan {
     }
 
     /// Reads the signatures and keeps the times that are in the window. Nothing is hashed yet.
-    pub fn claim<'a>(&self, incoming: &'a Incoming, window: Window, claim: &mut Claim<'a>) -> Result<(), Error> {
+    pub fn claim<'a>(&self, incoming: &'a Incoming, window: TimeWindow, claim: &mut Claim<'a>) -> Result<(), Error> {
         self.read_signatures(incoming, claim)?;
         match &self.time {
             TimePlace::Nowhere => return Ok(()),
@@ -73,7 +73,7 @@ impl Plan {
         refusal.filter(|_| claim.times.is_empty()).map_or(Ok(()), Err)
     }
 
-    fn check_one(&self, incoming: &Incoming, keys: &[(usize, Key)], window: Window) -> Result<Match, Error> {
+    fn check_one(&self, incoming: &Incoming, keys: &[(usize, Key)], window: TimeWindow) -> Result<KeyMatch, Error> {
         let mut claim = Claim::default();
         self.claim(incoming, window, &mut claim)?;
         let urls = if self.signs_url() { self.urls(incoming)? } else { Vec::new() };
@@ -103,14 +103,14 @@ impl Plan {
         keys: &[(usize, Key)],
         claim: &Claim,
         url: &str,
-    ) -> Result<Option<Match>, Error> {
+    ) -> Result<Option<KeyMatch>, Error> {
         let signatures = Signatures { texts: &claim.signatures, encoding: self.encoding };
         let timed = !claim.times.is_empty();
         for time in if timed { &claim.times[..] } else { &[Cow::Borrowed("")] } {
             let content = self.content(incoming, time, url)?;
             let accepts = |(_, key): &(usize, Key)| key.accepts(&content, signatures, &incoming.request);
             if let Some(key) = keys.iter().position(accepts) {
-                return Ok(Some(Match { key, timed, spelling: None }));
+                return Ok(Some(KeyMatch { key, timed, spelling: None }));
             }
         }
         Ok(None)
@@ -123,7 +123,7 @@ impl Plan {
         keys: &[(usize, Key)],
         claim: &Claim,
         own: &[String],
-    ) -> Result<Option<Match>, Error> {
+    ) -> Result<Option<KeyMatch>, Error> {
         // A signature of another size may be for the provider's next scheme, which should not wait for all this.
         if incoming.spelling == Spelling::Exact || !self.could_match(claim) {
             return Ok(None);
@@ -142,7 +142,7 @@ impl Plan {
                     && spellings::add(&mut tried, url)
                     && let Some(matched) = self.check_url(incoming, keys, claim, url)?
                 {
-                    return Ok(Some(Match { spelling: Some(index as u8), ..matched }));
+                    return Ok(Some(KeyMatch { spelling: Some(index as u8), ..matched }));
                 }
             }
         }
@@ -207,7 +207,7 @@ impl Plan {
         Ok(())
     }
 
-    fn check_time(&self, time: &str, now_ms: i64, window: Window) -> Result<(), Error> {
+    fn check_time(&self, time: &str, now_ms: i64, window: TimeWindow) -> Result<(), Error> {
         let Some(lead_ms) = self.time_unit.lead_ms(time, now_ms) else {
             let in_body = matches!(&self.time, TimePlace::At(places) if places.iter().any(|place| is_pointer(place)));
             let message = format!("The signed time must be {}. Check the provider.", self.time_unit.description());

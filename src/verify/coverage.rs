@@ -2,10 +2,10 @@
 
 use super::options::Options;
 use super::plan::Plan;
-use crate::event::key::Dedup;
-use crate::event::rules::KeyRule;
+use crate::event::key::DedupChoice;
+use crate::event::rules::DedupRule;
 use crate::request::locator::{alternatives, is_pointer};
-use crate::scheme::{Covers, Scheme};
+use crate::scheme::{BodyCoverage, Scheme};
 
 /// What the signature really covers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -27,24 +27,24 @@ pub(super) fn of_scheme(scheme: &Scheme, mut options: Options) -> Option<Signed>
 pub(super) fn of_plan(
     plan: &Plan,
     options: &Options,
-    key: KeyRule,
+    key: DedupRule,
     timestamp: bool,
     has_value: &dyn Fn(&str) -> bool,
 ) -> Signed {
-    let body = plan.covers() == Covers::Body;
+    let body = plan.covers() == BodyCoverage::Body;
     let is_signed = |locator: &str, signs_pointers: bool| {
         let first_header = alternatives(locator).find(|place| !is_pointer(place));
         let reads_body = first_header.is_none() || alternatives(locator).next().is_some_and(is_pointer);
         first_header.is_none_or(|header| plan.signs_header(header)) && (signs_pointers || !reads_body)
     };
     let rules = options.provider().events;
-    let signs_key = plan.covers() != Covers::Nothing;
+    let signs_key = plan.covers() != BodyCoverage::Nothing;
     let id = match (&options.dedup, key) {
-        (Some(Dedup::Body), _) => body,
-        (Some(Dedup::At(locator)), _) if has_value(locator) => is_signed(locator, body),
-        (Some(Dedup::At(locator)), _) if rules.batch.is_some() && !is_signed(locator, body) => false,
-        (_, KeyRule::Id) => is_signed(rules.id, signs_key),
-        (_, KeyRule::ContentAnd(headers)) => body && headers.iter().all(|header| is_signed(header, body)),
+        (Some(DedupChoice::Body), _) => body,
+        (Some(DedupChoice::At(locator)), _) if has_value(locator) => is_signed(locator, body),
+        (Some(DedupChoice::At(locator)), _) if rules.batch.is_some() && !is_signed(locator, body) => false,
+        (_, DedupRule::Id) => is_signed(rules.id, signs_key),
+        (_, DedupRule::ContentAnd(headers)) => body && headers.iter().all(|header| is_signed(header, body)),
         _ => signs_key,
     };
     Signed { body, timestamp, id }

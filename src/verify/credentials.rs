@@ -1,7 +1,7 @@
 //! Senders that present the secret itself: Basic, bearer and header tokens.
 
 use super::plan::Plan;
-use super::proof::Match;
+use super::proof::KeyMatch;
 use crate::Error;
 use crate::encoding::Encoding;
 use crate::error::error;
@@ -15,7 +15,7 @@ pub(super) fn check(
     headers: &[String],
     incoming: &Incoming,
     keys: &[(usize, Key)],
-) -> Result<Match, Error> {
+) -> Result<KeyMatch, Error> {
     // A secret such as `a,a` looks like a header that a proxy repeated, so it is also tried as it came.
     let readings = |name: &String| Some([incoming.header(name)?, incoming.header_values(name).next()?]);
     let values = headers.iter().find_map(readings).ok_or_else(|| missing(headers))?;
@@ -25,7 +25,7 @@ pub(super) fn check(
         Credential::Token => Some(value.into()),
     });
     let key = presented.find_map(|presented| keys.iter().position(|(_, key)| key.is_secret(&presented)));
-    key.map(|key| Match { key, timed: false, spelling: None }).ok_or_else(|| {
+    key.map(|key| KeyMatch { key, timed: false, spelling: None }).ok_or_else(|| {
         error!(
             SignatureMismatch,
             "The {} header does not hold the secret. Set the same credentials at the sender.",

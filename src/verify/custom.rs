@@ -7,11 +7,11 @@ use crate::Error;
 use crate::encoding::Encoding;
 use crate::error::error;
 use crate::event::batch::Batch;
-use crate::event::rules::{ByType, EventRules, KeyRule};
+use crate::event::rules::{ByType, DedupRule, EventRules};
 use crate::fields::Fields;
 use crate::hash::Hash;
 use crate::providers::{Provider, find_preset};
-use crate::request::incoming::Reading;
+use crate::request::incoming::BodyReading;
 use crate::request::locator::{alternatives, is_pointer};
 use crate::request::timestamp::TimeUnit;
 use crate::scheme::{Algorithm, Credential, KeyFormat, Scheme};
@@ -63,7 +63,7 @@ impl CustomProvider {
             }
         }
         fields.finish()?;
-        custom.validate().map_err(|problem| error!(InvalidConfig, "{problem}"))?;
+        custom.validate().map_err(|fault| error!(InvalidConfig, "{fault}"))?;
         Ok(custom)
     }
 
@@ -82,7 +82,7 @@ impl CustomProvider {
         let base = self.events_of;
         let events = EventRules {
             id: self.id.as_deref().unwrap_or(base.events.id),
-            key: if self.id.is_some() { KeyRule::Id } else { base.events.key },
+            key: if self.id.is_some() { DedupRule::Id } else { base.events.key },
             kind: self.kind.as_deref().unwrap_or(base.events.kind),
             occurred_at: self.occurred_at.as_deref().unwrap_or(base.events.occurred_at),
             subject: self.subject.as_deref().unwrap_or(base.events.subject),
@@ -96,7 +96,7 @@ impl CustomProvider {
             batch: self.batch.as_deref().map_or(base.events.batch, Batch::At),
             ..base.events
         };
-        let reading = Reading { query: self.content.contains("{url}"), ..base.reading };
+        let reading = BodyReading { query: self.content.contains("{url}"), ..base.reading };
         let conversation = self.conversation.over(base.conversation);
         Provider { name: &self.name, events, reading, conversation, forwards: base.forwards, ..Provider::DEFAULT }
     }

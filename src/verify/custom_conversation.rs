@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::error::error;
 use crate::fields::Fields;
-use crate::providers::conversation::{Acknowledgement, Conversation, LOOKING_METHODS};
+use crate::providers::conversation::{Acknowledgement, Conversation, READ_ONLY_METHODS};
 
 #[derive(Clone)]
 pub(super) struct CustomConversation {
@@ -72,7 +72,7 @@ fn probes(value: Value) -> Result<String, Error> {
     let mut methods = Vec::new();
     for name in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
         let name = name.as_str().unwrap_or_default().trim_ascii();
-        let method = LOOKING_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(name));
+        let method = READ_ONLY_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(name));
         methods.push(method.ok_or_else(|| error!(InvalidConfig, "`probes` must be a list of GET, HEAD or OPTIONS."))?);
     }
     Ok(methods.join("|"))

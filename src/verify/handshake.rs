@@ -4,7 +4,7 @@ use super::options::Options;
 use super::plan::Plan;
 use super::proof::Proof;
 use crate::Error;
-use crate::providers::conversation::Shown;
+use crate::providers::conversation::Authentication;
 use crate::providers::{Handshake, Reply};
 use crate::request::incoming::Incoming;
 use crate::scheme::Algorithm;
@@ -25,10 +25,10 @@ pub(super) fn reply(
             return Ok(reply);
         }
     }
-    let shown = match proof.and_then(|proof| plans.get(proof.plan_and_key().0)) {
-        None => Shown::Nothing,
-        Some(plan) if matches!(plan.algorithm, Algorithm::Credential(_)) => Shown::Password,
-        Some(_) => Shown::Signature,
+    let authentication = match proof.and_then(|proof| plans.get(proof.plan_and_key().0)) {
+        None => Authentication::None,
+        Some(plan) if matches!(plan.algorithm, Algorithm::Credential(_)) => Authentication::Password,
+        Some(_) => Authentication::Signature,
     };
-    Ok(provider.conversation.answer_probe(incoming.method(), incoming.request.body.size() > 0, shown))
+    Ok(provider.conversation.answer_probe(incoming.method(), incoming.request.body.size() > 0, authentication))
 }

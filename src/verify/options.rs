@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::custom::{CustomProvider, locator};
 use crate::Error;
 use crate::error::error;
-use crate::event::key::{Dedup, Keying};
+use crate::event::key::{DedupChoice, DedupPolicy};
 use crate::fields::Fields;
 use crate::limits::DEFAULT_MAX_BODY_BYTES;
 use crate::providers::{Answers, Provider, find_preset};
@@ -13,15 +13,15 @@ use crate::scheme::Scheme;
 /// Everything about a verifier or signer but its secrets. No `Debug`, since it holds Meta's token.
 #[derive(Clone)]
 pub struct Options {
-    provider: Choice,
+    provider: ProviderChoice,
     pub(crate) tolerance_ms: Option<i64>,
     pub(super) max_body_bytes: usize,
-    pub(super) dedup: Option<Dedup>,
+    pub(super) dedup: Option<DedupChoice>,
     pub(super) subscription: Subscription,
 }
 
 #[derive(Clone)]
-enum Choice {
+enum ProviderChoice {
     Preset(&'static Provider<'static>),
     Custom(Box<CustomProvider>),
 }
@@ -56,8 +56,8 @@ impl Options {
             return Err(error!(InvalidConfig, "`endpointId` cannot hold a dot."));
         }
         let provider = match provider {
-            Some(Value::String(name)) => Choice::Preset(find_preset(&name)?),
-            Some(table @ Value::Object(_)) => Choice::Custom(Box::new(CustomProvider::new(table)?)),
+            Some(Value::String(name)) => ProviderChoice::Preset(find_preset(&name)?),
+            Some(table @ Value::Object(_)) => ProviderChoice::Custom(Box::new(CustomProvider::new(table)?)),
             _ => return Err(error!(UnknownProvider, "Set `provider` to a preset's name, or to a custom scheme.")),
         };
         Ok(Self { provider, tolerance_ms, max_body_bytes, dedup, subscription })
@@ -74,7 +74,7 @@ impl Options {
 
     pub(crate) fn of(preset: &'static Provider<'static>) -> Self {
         Self {
-            provider: Choice::Preset(preset),
+            provider: ProviderChoice::Preset(preset),
             tolerance_ms: None,
             max_body_bytes: DEFAULT_MAX_BODY_BYTES,
             dedup: None,
@@ -83,39 +83,39 @@ impl Options {
     }
 
     pub(super) fn with_preset(&self, preset: &'static Provider<'static>) -> Self {
-        Self { provider: Choice::Preset(preset), ..self.clone() }
+        Self { provider: ProviderChoice::Preset(preset), ..self.clone() }
     }
 
     /// For a custom provider, `schemes` is empty: see `schemes`.
     pub(crate) fn provider(&self) -> Provider<'_> {
         match &self.provider {
-            Choice::Preset(preset) => **preset,
-            Choice::Custom(custom) => custom.provider(),
+            ProviderChoice::Preset(preset) => **preset,
+            ProviderChoice::Custom(custom) => custom.provider(),
         }
     }
 
-    pub(super) fn keying(&self) -> Keying<'_> {
+    pub(super) fn dedup_policy(&self) -> DedupPolicy<'_> {
         let Provider { name, events, key_exception, .. } = self.provider();
-        Keying { provider: name, events, exception: key_exception, chosen: self.dedup.as_ref() }
+        DedupPolicy { provider: name, events, exception: key_exception, chosen: self.dedup.as_ref() }
     }
 
     pub(super) fn schemes(&self) -> Vec<Scheme<'_>> {
         match &self.provider {
-            Choice::Preset(preset) => preset.schemes.to_vec(),
-            Choice::Custom(custom) => vec![custom.scheme()],
+            ProviderChoice::Preset(preset) => preset.schemes.to_vec(),
+            ProviderChoice::Custom(custom) => vec![custom.scheme()],
         }
     }
 }
 
-fn dedup(value: Value) -> Result<Dedup, Error> {
+fn dedup(value: Value) -> Result<DedupChoice, Error> {
     let place = match &value {
         Value::Object(table) if table.len() == 1 => table.get("pointer").or_else(|| table.get("header")),
         other => Some(other),
     };
     match place.and_then(Value::as_str) {
-        Some("body" | "hash") => Ok(Dedup::Body),
+        Some("body" | "hash") => Ok(DedupChoice::Body),
         Some(place) if !place.is_empty() && (place.starts_with('/') || value.get("pointer").is_none()) => {
-            locator("dedup", place).map(Dedup::At)
+            locator("dedup", place).map(DedupChoice::At)
         }
         _ => {
             Err(error!(InvalidConfig, "`dedup` must be a JSON pointer such as /data/id, a header's name, or \"body\"."))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::options::Options;
-use super::template::{self, Part};
+use super::template::{self, TemplatePart};
 use crate::Error;
 use crate::encoding::Encoding;
 use crate::error::error;
@@ -12,9 +12,9 @@ use crate::limits::MAX_SECRETS;
 use crate::request::incoming::Incoming;
 use crate::request::locator::{is_pointer, missing, places};
 use crate::request::timestamp::TimeUnit;
-use crate::scheme::content::Content;
-use crate::scheme::keys::{self, Key, Role};
-use crate::scheme::{Algorithm, Covers, Quirks, Scheme};
+use crate::scheme::content::SignedContent;
+use crate::scheme::keys::{self, Key, KeyUse};
+use crate::scheme::{Algorithm, BodyCoverage, Quirks, Scheme};
 
 pub(super) struct Plan {
     pub signature: Vec<String>,
@@ -22,7 +22,7 @@ pub(super) struct Plan {
     pub separator: String,
     pub encoding: Encoding,
     pub algorithm: Algorithm,
-    pub parts: Vec<Part>,
+    pub parts: Vec<TemplatePart>,
     pub id: Vec<String>,
     pub time: TimePlace,
     pub time_unit: TimeUnit,
@@ -40,7 +40,7 @@ pub(super) enum TimePlace {
 }
 
 /// The plans for which there is a key. Every secret must fit at least one.
-pub(super) fn prepare(options: &Options, secrets: &[&str], role: Role) -> Result<Vec<Plan>, Error> {
+pub(super) fn prepare(options: &Options, secrets: &[&str], key_use: KeyUse) -> Result<Vec<Plan>, Error> {
     if secrets.len() > MAX_SECRETS {
         return Err(error!(
             InvalidSecret,
@@ -54,13 +54,13 @@ pub(super) fn prepare(options: &Options, secrets: &[&str], role: Role) -> Result
     for (index, secret) in secrets.iter().enumerate() {
         let mut outcomes = Vec::new();
         for (plan, format) in &mut plans {
-            let derived = keys::derive(secret, plan.algorithm, *format, role);
+            let derived = keys::derive(secret, plan.algorithm, *format, key_use);
             outcomes.push(derived.map(|keys| plan.keys.extend(keys.into_iter().map(|key| (index, key)))));
         }
-        if let Some(Err(problem)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
+        if let Some(Err(fault)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
             let which =
                 if secrets.len() > 1 { format!("Secret {} of the list", index + 1) } else { "The secret".into() };
-            return Err(error!(InvalidSecret, "{which} {problem}"));
+            return Err(error!(InvalidSecret, "{which} {fault}"));
         }
     }
     Ok(plans.into_iter().map(|(plan, _)| plan).filter(|plan| secrets.is_empty() || !plan.keys.is_empty()).collect())
@@ -94,7 +94,7 @@ impl Plan {
     }
 
     pub fn signs_url(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Url))
+        self.parts.iter().any(|part| matches!(part, TemplatePart::Url))
     }
 
     pub fn is_credential(&self) -> bool {
@@ -103,17 +103,17 @@ impl Plan {
 
     /// Whether the signature is checked against fields that are read out of the body, and not against its bytes.
     pub fn signs_fields(&self) -> bool {
-        let reads_bytes = self.parts.contains(&Part::Body) || self.parts.contains(&Part::Crc32);
+        let reads_bytes = self.parts.contains(&TemplatePart::Body) || self.parts.contains(&TemplatePart::Crc32);
         !reads_bytes && !matches!(self.algorithm, Algorithm::Credential(_))
     }
 
-    pub fn covers(&self) -> Covers {
-        if self.parts.contains(&Part::Body) { Covers::Body } else { self.quirks.fields_cover }
+    pub fn covers(&self) -> BodyCoverage {
+        if self.parts.contains(&TemplatePart::Body) { BodyCoverage::Body } else { self.quirks.fields_cover }
     }
 
     /// True where the time is a field of a body that is signed whole, rather than a part of its own.
     pub fn time_is_optional(&self) -> bool {
-        self.parts.contains(&Part::Body) && !self.parts.contains(&Part::Timestamp)
+        self.parts.contains(&TemplatePart::Body) && !self.parts.contains(&TemplatePart::Timestamp)
     }
 
     /// Whether the signature covers the value that is read first from `place` onward.
@@ -137,18 +137,20 @@ impl Plan {
         }
     }
 
-    pub fn content<'a>(&self, incoming: &Incoming<'a>, time: &str, url: &str) -> Result<Content<'a>, Error> {
-        let mut content = Content::new();
+    pub fn content<'a>(&self, incoming: &Incoming<'a>, time: &str, url: &str) -> Result<SignedContent<'a>, Error> {
+        let mut content = SignedContent::new();
         for part in &self.parts {
             match part {
-                Part::Text(text) => content.push(text.as_bytes()),
-                Part::Body => content.body = Some(incoming.request.body),
-                Part::Crc32 => content.push(CRC32.checksum(incoming.bytes()).to_string().as_bytes()),
-                Part::Timestamp => content.push(time.as_bytes()),
-                Part::Url => content.push(url.as_bytes()),
-                Part::Method => content.push(incoming.method().to_ascii_uppercase().as_bytes()),
-                Part::Fields => content.push(&self.quirks.fields.map_or(Ok(Vec::new()), |fields| fields(incoming))?),
-                Part::Value(places) => {
+                TemplatePart::Text(text) => content.push(text.as_bytes()),
+                TemplatePart::Body => content.body = Some(incoming.request.body),
+                TemplatePart::Crc32 => content.push(CRC32.checksum(incoming.bytes()).to_string().as_bytes()),
+                TemplatePart::Timestamp => content.push(time.as_bytes()),
+                TemplatePart::Url => content.push(url.as_bytes()),
+                TemplatePart::Method => content.push(incoming.method().to_ascii_uppercase().as_bytes()),
+                TemplatePart::Fields => {
+                    content.push(&self.quirks.fields.map_or(Ok(Vec::new()), |fields| fields(incoming))?)
+                }
+                TemplatePart::Value(places) => {
                     content.push(first_value(incoming, places)?.ok_or_else(|| missing(places))?.as_bytes());
                 }
             }
@@ -160,7 +162,7 @@ impl Plan {
         let time = if let TimePlace::At(places) = &self.time { Some(places) } else { None };
         self.parts
             .iter()
-            .filter_map(|part| if let Part::Value(places) = part { Some(places) } else { None })
+            .filter_map(|part| if let TemplatePart::Value(places) = part { Some(places) } else { None })
             .chain(time)
     }
 }

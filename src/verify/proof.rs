@@ -2,7 +2,7 @@
 
 /// Which key matched, and whether a time was signed.
 #[derive(Clone, Copy)]
-pub(super) struct Match {
+pub(super) struct KeyMatch {
     pub key: usize,
     pub timed: bool,
     /// Which of `spellings::others` the sender called, if not the URL as it came.
@@ -17,7 +17,7 @@ impl Proof {
     pub const UNSIGNED: Self = Self(0);
     const INFLATED: u32 = 2;
 
-    pub(super) fn new(plan: usize, matched: Match) -> Self {
+    pub(super) fn new(plan: usize, matched: KeyMatch) -> Self {
         let spelling = matched.spelling.map_or(0, |index| index + 1);
         Self(u32::from_le_bytes([1, u8::from(matched.timed) | spelling << 1, matched.key as u8, plan as u8]))
     }

@@ -2,7 +2,7 @@
 
 use super::coverage::{self, Signed};
 use super::options::Options;
-use crate::event::rules::KeyRule;
+use crate::event::rules::DedupRule;
 use crate::providers::{Evidence, PRESETS, Provider};
 use crate::request::locator::alternatives;
 use crate::scheme::{Algorithm, Credential, KeyFormat, Scheme};
@@ -43,8 +43,8 @@ fn describe(provider: &'static Provider<'static>) -> Option<ProviderInfo> {
         content: scheme.content,
         signed: coverage::of_scheme(scheme, Options::of(provider))?,
         dedup: match (provider.events.key, alternatives(provider.events.id).next()) {
-            (KeyRule::Values(_, description), _) => description,
-            (KeyRule::Id, Some(place)) => place,
+            (DedupRule::Values(_, description), _) => description,
+            (DedupRule::Id, Some(place)) => place,
             _ => "content hash",
         },
         tolerance_seconds: (!scheme.timestamp.is_empty()).then_some(provider.tolerance_seconds),

@@ -1,6 +1,6 @@
 use super::options::Options;
 use super::plan::{self, Plan, TimePlace};
-use super::template::Part;
+use super::template::TemplatePart;
 use crate::Error;
 use crate::document::json;
 use crate::error::error;
@@ -8,7 +8,7 @@ use crate::event::batch;
 use crate::request::locator::{alternatives, is_pointer};
 use crate::request::timestamp::TimeUnit;
 use crate::scheme::draft::{Draft, SignedRequest, Unsigned};
-use crate::scheme::keys::Role;
+use crate::scheme::keys::KeyUse;
 
 /// Signs requests as a provider would.
 pub struct Signer {
@@ -20,7 +20,7 @@ impl Signer {
     /// Each of `secrets` signs where the provider sends several signatures; elsewhere the first does.
     pub fn new(options: &Options, secrets: &[&str]) -> Result<Self, Error> {
         let secrets = if secrets.is_empty() { &[""] } else { secrets };
-        let mut plans = plan::prepare(options, secrets, Role::Sign)?;
+        let mut plans = plan::prepare(options, secrets, KeyUse::Sign)?;
         if plans.iter().any(|plan| plan.legacy) {
             plans.retain(|plan| plan.legacy);
         }
@@ -40,7 +40,7 @@ impl Signer {
             plan.ok_or_else(|| error!(MalformedBody, "The body fits no signature scheme of this provider's."))?;
         if alternatives(provider.events.id).next().is_some_and(|place| !is_pointer(place)) {
             draft.fill(provider.events.id, unsigned.id)?;
-        } else if plan.parts.contains(&Part::Value(plan.id.clone())) {
+        } else if plan.parts.contains(&TemplatePart::Value(plan.id.clone())) {
             draft.fill(&plan.id.join("|"), unsigned.id)?;
         }
         match plan.quirks.each_item {

@@ -6,7 +6,7 @@ use crate::request::locator::places;
 use crate::request::subscription::Subscription;
 
 #[derive(PartialEq)]
-pub(super) enum Part {
+pub(super) enum TemplatePart {
     Text(String),
     Body,
     /// The CRC-32 of the body, in decimal.
@@ -20,37 +20,37 @@ pub(super) enum Part {
 }
 
 /// Options that the template names are filled in now. `Ok(None)` if it needs `endpointId`, which is optional.
-pub(super) fn parse(template: &str, id: &str, subscription: &Subscription) -> Result<Option<Vec<Part>>, Error> {
+pub(super) fn parse(template: &str, id: &str, subscription: &Subscription) -> Result<Option<Vec<TemplatePart>>, Error> {
     let mut parts = Vec::new();
     let mut rest = template;
     while let Some((text, after)) = rest.split_once('{') {
         let (name, after) =
             after.split_once('}').ok_or_else(|| error!(InvalidConfig, "`content` has a {{ that is never closed."))?;
-        parts.extend((!text.is_empty()).then(|| Part::Text(text.into())));
+        parts.extend((!text.is_empty()).then(|| TemplatePart::Text(text.into())));
         parts.push(match name {
-            "body" => Part::Body,
-            "crc32" => Part::Crc32,
-            "timestamp" => Part::Timestamp,
-            "url" => Part::Url,
-            "method" => Part::Method,
-            "fields" => Part::Fields,
-            "id" if !id.is_empty() => Part::Value(places(id)),
-            "webhookId" => Part::Text(subscription.webhook_id.clone().ok_or_else(|| {
+            "body" => TemplatePart::Body,
+            "crc32" => TemplatePart::Crc32,
+            "timestamp" => TemplatePart::Timestamp,
+            "url" => TemplatePart::Url,
+            "method" => TemplatePart::Method,
+            "fields" => TemplatePart::Fields,
+            "id" if !id.is_empty() => TemplatePart::Value(places(id)),
+            "webhookId" => TemplatePart::Text(subscription.webhook_id.clone().ok_or_else(|| {
                 error!(InvalidConfig, "Set `webhookId` to the webhook's id, shown in the PayPal developer dashboard.")
             })?),
             "endpointId" => match &subscription.endpoint_id {
-                Some(endpoint_id) => Part::Text(endpoint_id.clone()),
+                Some(endpoint_id) => TemplatePart::Text(endpoint_id.clone()),
                 None => return Ok(None),
             },
             _ => match name.strip_prefix("header:").filter(|header| !header.is_empty()) {
-                Some(header) => Part::Value(vec![header.to_ascii_lowercase()]),
+                Some(header) => TemplatePart::Value(vec![header.to_ascii_lowercase()]),
                 None => return Err(unknown_placeholder(name)),
             },
         });
         rest = after;
     }
-    parts.extend((!rest.is_empty()).then(|| Part::Text(rest.into())));
-    if parts.iter().filter(|part| **part == Part::Body).count() > 1 {
+    parts.extend((!rest.is_empty()).then(|| TemplatePart::Text(rest.into())));
+    if parts.iter().filter(|part| **part == TemplatePart::Body).count() > 1 {
         return Err(error!(InvalidConfig, "`content` may hold {{body}} only once."));
     }
     Ok(Some(parts))

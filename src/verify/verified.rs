@@ -76,21 +76,21 @@ impl<'a> Verified<'a> {
         if self.handshake().is_some() {
             return Vec::new();
         }
-        let keying = self.options.keying();
-        let Some(inflated) = &self.inflated else { return event::events(&keying, &self.incoming) };
+        let policy = self.options.dedup_policy();
+        let Some(inflated) = &self.inflated else { return event::events(&policy, &self.incoming) };
         let detach = |event: Event| {
             let body = if event.batch_item { Cow::Owned(event.body.into_owned()) } else { Cow::Borrowed(self.body()) };
             let Event { id, dedup_key, kind, occurred_at_ms, subject, batch_item, email, .. } = event;
             Event { id, dedup_key, kind, occurred_at_ms, subject, body, batch_item, email }
         };
-        event::events(&keying, &self.incoming.inflated(inflated)).into_iter().map(detach).collect()
+        event::events(&policy, &self.incoming.inflated(inflated)).into_iter().map(detach).collect()
     }
 
     /// The same for every retry of this delivery. Its format never changes.
     pub fn dedup_key(&self) -> String {
         match self.handshake() {
             Some(_) => event::key::of_handshake(self.options.provider().name, self.body()),
-            None => self.read(|content| event::delivery_key(&self.options.keying(), content)),
+            None => self.read(|content| event::delivery_key(&self.options.dedup_policy(), content)),
         }
     }
 
@@ -102,10 +102,10 @@ impl<'a> Verified<'a> {
         let Some(plan) = self.plan() else { return Signed::default() };
         self.read(|content| {
             let has_value = |locator: &str| content.locate(locator).is_some();
-            let keying = self.options.keying();
-            let signed = coverage::of_plan(plan, self.options, keying.rule(content), self.proof.is_timed(), &has_value);
+            let policy = self.options.dedup_policy();
+            let signed = coverage::of_plan(plan, self.options, policy.rule(content), self.proof.is_timed(), &has_value);
             Signed {
-                id: signed.id && (signed.body || !event::has_partly_unsigned_key(&keying.events, content)),
+                id: signed.id && (signed.body || !event::has_partly_unsigned_key(&policy.events, content)),
                 ..signed
             }
         })
@@ -119,17 +119,17 @@ impl<'a> Verified<'a> {
     /// A signed token that covers no event. Accept it only ever with one `content_hash`.
     pub fn nonce(&self) -> Option<String> {
         self.plan()?;
-        self.read(|content| content.locate(self.options.provider().nonce).map(Into::into))
+        self.read(|content| content.locate(self.options.provider().token).map(Into::into))
     }
 
-    /// A hash of the body, without its boundary, signed time and signatures: the same for each retry of one `nonce`.
+    /// A hash of the body, without its boundary, signed time and signatures: the same for each retry of one token.
     pub fn content_hash(&self) -> String {
         self.read(|content| event::content::hash(content, self.options.provider().schemes))
     }
 
-    /// The key to which the first release bound `nonce`.
+    /// The key to which the first release bound the token.
     pub fn former_dedup_key(&self) -> String {
-        event::key::former(&self.options.keying(), &self.incoming)
+        event::key::former(&self.options.dedup_policy(), &self.incoming)
     }
 
     /// Each event's subject as the first release read it, or nothing where that is its subject still.

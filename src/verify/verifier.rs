@@ -5,15 +5,15 @@ use super::proof::Proof;
 use super::verified::Verified;
 use super::{explain, gzip, handshake};
 use crate::error::error;
-use crate::event::key::Dedup;
+use crate::event::key::DedupChoice;
 use crate::event::{batch, content};
 use crate::limits::{MAX_HEADER_BYTES, MAX_UNVERIFIED_INFLATED_BYTES, MAX_URL_BYTES};
 use crate::paste::tidy;
 use crate::request::Request;
-use crate::request::incoming::{Incoming, Reading};
+use crate::request::incoming::{BodyReading, Incoming};
 use crate::request::locator::{alternatives, is_pointer};
-use crate::request::timestamp::Window;
-use crate::scheme::keys::{Key, PublicKey, Role};
+use crate::request::timestamp::TimeWindow;
+use crate::scheme::keys::{Key, KeyUse, PublicKey};
 use crate::scheme::{Algorithm, Credential, KeyFormat};
 use crate::{Code, Error};
 
@@ -21,11 +21,11 @@ use crate::{Code, Error};
 pub struct Verifier {
     pub(super) options: Options,
     pub(super) plans: Vec<Plan>,
-    window: Window,
+    window: TimeWindow,
     /// As they were given, for diagnosis to read in other ways.
     pub(super) secrets: Vec<String>,
     header_names: Vec<String>,
-    reading: Reading,
+    reading: BodyReading,
     batches: bool,
 }
 
@@ -37,10 +37,12 @@ impl Verifier {
             return Err(error!(InvalidSecret, "The secret is empty or unset. Check the variable that should hold it."));
         }
         (provider.check_subscription)(&options.subscription)?;
-        let plans = plan::prepare(options, secrets, Role::Verify)?;
+        let plans = plan::prepare(options, secrets, KeyUse::Verify)?;
         Ok(Self {
             header_names: header_names(options, &plans),
-            window: options.tolerance_ms.map_or(Window::by_default(provider.tolerance_seconds), Window::both_ways),
+            window: options
+                .tolerance_ms
+                .map_or(TimeWindow::by_default(provider.tolerance_seconds), TimeWindow::both_ways),
             secrets: secrets.iter().map(|secret| (*secret).to_owned()).collect(),
             reading: provider.reading,
             batches: provider.events.batch.is_some(),
@@ -185,7 +187,7 @@ impl Verifier {
         Ok((proof.inflated(), Some(inflated)))
     }
 
-    pub(super) fn authenticate(&self, incoming: &Incoming, window: Window) -> Result<Proof, Error> {
+    pub(super) fn authenticate(&self, incoming: &Incoming, window: TimeWindow) -> Result<Proof, Error> {
         let mut refusal: Option<Error> = None;
         let mut offers_current_scheme = false;
         for (index, plan) in self.plans.iter().enumerate() {
@@ -241,7 +243,7 @@ impl Verifier {
 
 fn header_names(options: &Options, plans: &[Plan]) -> Vec<String> {
     let provider = options.provider();
-    let chosen = if let Some(Dedup::At(locator)) = &options.dedup { locator.as_str() } else { "" };
+    let chosen = if let Some(DedupChoice::At(locator)) = &options.dedup { locator.as_str() } else { "" };
     let certificate = provider.certificate.map_or("", |source| source.place);
     let locators =
         provider.events.locators().chain([chosen, certificate, provider.reads, "content-type|content-encoding"]);

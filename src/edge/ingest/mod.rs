@@ -14,7 +14,7 @@ use super::body::{self, Received};
 use super::http::{self, Incoming};
 use super::memory::{self, SMALL_BODY_BYTES};
 use super::{Result, host, outbound};
-use crate::providers::conversation::LOOKING_METHODS;
+use crate::providers::conversation::READ_ONLY_METHODS;
 use crate::relay::carried::Carried;
 use crate::relay::config::{Mode, Outline};
 use crate::relay::refusals::Cause;
@@ -82,7 +82,7 @@ impl Arrival<'_> {
             _ => None,
         };
         let request = Request { certificate: certificate.as_deref(), ..request };
-        let is_a_look = LOOKING_METHODS.contains(&incoming.method.as_str());
+        let is_a_look = READ_ONLY_METHODS.contains(&incoming.method.as_str());
         let verified = match certificate_url.and_then(|_| verifier.verify(&request)) {
             Ok(verified) => verified,
             // A person or a crawler opening the URL is not a refused webhook.

@@ -1,6 +1,6 @@
 //! One form for the events of every email provider.
 
-mod reader;
+mod rules;
 pub(crate) mod senders;
 mod tags;
 

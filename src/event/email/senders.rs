@@ -4,16 +4,16 @@
 //! it is no news about the address, and would put back one that the user has just taken off the list.
 
 use super::Kind::{Clicked, Complained, Delayed, Delivered, Failed, Opened, Queued, Received, Sent, Unsubscribed};
-use super::reader::Outcome::{HardBounce, Is, Nothing, SoftBounce, UnexplainedBounce};
-use super::reader::{Reader, bare};
+use super::rules::Meaning::{HardBounce, Is, Nothing, SoftBounce, UnexplainedBounce};
+use super::rules::{EmailRules, bare};
 use super::{Email, MAX_REASON_BYTES, clip};
-use crate::document::{Document, Field, Json};
+use crate::document::{Document, FieldValue, Json};
 
 /// Rasket's events have the same shape.
 pub(crate) fn resend(body: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/type",
-        rules: &[
+        meanings: &[
             ("email.scheduled|email.queued", "", Is(Queued)),
             ("email.sent", "", Is(Sent)),
             ("email.delivery_delayed", "", Is(Delayed)),
@@ -34,15 +34,15 @@ pub(crate) fn resend(body: &Document) -> Option<Email> {
         reason: "/data/bounce/diagnosticCode/0|/data/bounce/message|/data/bounce/subType|/data/failed/reason\
                  |/data/suppressed/message",
         tags: "/data/tags",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    READER.read(body)
+    RULES.read(body)
 }
 
 pub(crate) fn sendgrid(item: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/event",
-        rules: &[
+        meanings: &[
             ("processed", "", Is(Sent)),
             ("deferred", "", Is(Delayed)),
             ("delivered", "", Is(Delivered)),
@@ -62,15 +62,15 @@ pub(crate) fn sendgrid(item: &Document) -> Option<Email> {
         tags: "/|/category",
         not_tags: "email|event|timestamp|smtp-id|sg_*|category|type|status|reason|response|attempt|tls|cert_err|ip\
                    |useragent|url|url_offset|bounce_classification|asm_group_id|send_at|domain|from|pool|newsletter",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    const INBOUND_PARSE: Reader = Reader {
-        rules: &[("", "/envelope=*", Is(Received))],
+    const INBOUND_PARSE: EmailRules = EmailRules {
+        meanings: &[("", "/envelope=*", Is(Received))],
         mail: "/headers|/email",
         recipients: "/envelope/$json/to/0",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    let Some(mut email) = READER.read(item) else {
+    let Some(mut email) = RULES.read(item) else {
         return item.as_form().and_then(|_| INBOUND_PARSE.read(item));
     };
     if let Some(id) = &mut email.message_id {
@@ -96,9 +96,9 @@ pub(crate) fn bare_message_id(id: &str) -> &str {
 }
 
 pub(crate) fn mailgun(body: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/event",
-        rules: &[
+        meanings: &[
             ("accepted", "", Is(Sent)),
             ("delivered", "", Is(Delivered)),
             ("opened", "", Is(Opened)),
@@ -122,17 +122,17 @@ pub(crate) fn mailgun(body: &Document) -> Option<Email> {
         addressees: "/message/recipients",
         reason: "/delivery-status/message|/delivery-status/description|/reject/reason|/reason",
         tags: "/user-variables|/tags",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
     // A route posts a stranger's headers as fields, so no field of a form may choose the kind.
-    const ROUTE: Reader = Reader {
-        rules: &[("", "", Is(Received))],
+    const ROUTE: EmailRules = EmailRules {
+        meanings: &[("", "", Is(Received))],
         message_id: "/Message-Id",
         mail: "/body-mime",
         recipients: "/recipient",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    let Some(mut email) = READER.read_at(body, "/event-data") else {
+    let Some(mut email) = RULES.read_at(body, "/event-data") else {
         return if is_mailgun_route(body) { ROUTE.read(body) } else { None };
     };
     // A rejected message has only its To header, which is used if it is plainly one address.
@@ -145,13 +145,13 @@ pub(crate) fn mailgun(body: &Document) -> Option<Email> {
 
 /// The sender is empty for a bounce message, and comes twice if the mail has a header of that name.
 pub(crate) fn is_mailgun_route(body: &Document) -> bool {
-    !matches!(body.field("/sender"), Field::Missing)
+    !matches!(body.field("/sender"), FieldValue::Missing)
 }
 
 pub(crate) fn postmark(body: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/RecordType",
-        rules: &[
+        meanings: &[
             ("Delivery", "", Is(Delivered)),
             ("Open", "", Is(Opened)),
             ("Click", "", Is(Clicked)),
@@ -176,16 +176,16 @@ pub(crate) fn postmark(body: &Document) -> Option<Email> {
         recipients: "/Email|/Recipient|/OriginalRecipient|/ToFull",
         reason: "/Details|/Description",
         tags: "/Metadata|/Tag",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    READER.read(body)
+    RULES.read(body)
 }
 
 /// Both the notifications of an identity and the events that a configuration set publishes.
 pub(crate) fn ses(envelope: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/eventType|/notificationType",
-        rules: &[
+        meanings: &[
             ("Send", "", Is(Sent)),
             ("DeliveryDelay", "", Is(Delayed)),
             ("Delivery", "", Is(Delivered)),
@@ -212,15 +212,15 @@ pub(crate) fn ses(envelope: &Document) -> Option<Email> {
                  |/deliveryDelay/delayType|/reject/reason|/failure/errorMessage",
         tags: "/mail/tags",
         not_tags: "ses:*",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    READER.read(&Document::Json(Json::new(&envelope.text("/Message")?)))
+    RULES.read(&Document::Json(Json::new(&envelope.text("/Message")?)))
 }
 
 pub(crate) fn mandrill(item: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/event",
-        rules: &[
+        meanings: &[
             ("send", "", Is(Sent)),
             ("deferral", "", Is(Delayed)),
             ("delivered", "", Is(Delivered)),
@@ -239,9 +239,9 @@ pub(crate) fn mandrill(item: &Document) -> Option<Email> {
         recipients: "/msg/email",
         reason: "/msg/diag|/msg/bounce_description|/msg/reject/reason",
         tags: "/msg/metadata|/msg/tags",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    let mut email = READER.read(item)?;
+    let mut email = RULES.read(item)?;
     // Every event carries the SMTP log, which explains only a delay.
     if email.kind == Delayed && email.reason.is_none() {
         email.reason = item.text("/msg/smtp_events/0/diag").map(|text| clip(&text, MAX_REASON_BYTES));
@@ -250,9 +250,9 @@ pub(crate) fn mandrill(item: &Document) -> Option<Email> {
 }
 
 pub(crate) fn brevo(item: &Document) -> Option<Email> {
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/event",
-        rules: &[
+        meanings: &[
             ("request|sent", "", Is(Sent)),
             ("deferred", "", Is(Delayed)),
             ("delivered", "", Is(Delivered)),
@@ -269,16 +269,16 @@ pub(crate) fn brevo(item: &Document) -> Option<Email> {
         recipients: "/email|/Recipients|/To",
         reason: "/reason",
         tags: "/X-Mailin-custom|/tags|/tag",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    READER.read(item)
+    RULES.read(item)
 }
 
 pub(crate) fn sparkpost(item: &Document) -> Option<Email> {
     const BOUNCE: &str = "bounce|out_of_band";
-    const READER: Reader = Reader {
+    const RULES: EmailRules = EmailRules {
         name: "/type",
-        rules: &[
+        meanings: &[
             ("injection", "", Is(Sent)),
             ("delay", "", Is(Delayed)),
             ("delivery", "", Is(Delivered)),
@@ -302,7 +302,7 @@ pub(crate) fn sparkpost(item: &Document) -> Option<Email> {
         recipients: "/raw_rcpt_to|/rcpt_to",
         reason: "/raw_reason|/reason|/fbtype",
         tags: "/rcpt_meta|/rcpt_tags|/campaign_id",
-        ..Reader::EMPTY
+        ..EmailRules::EMPTY
     };
-    READER.read_at(item, "/msys/*")
+    RULES.read_at(item, "/msys/*")
 }

@@ -5,7 +5,7 @@ use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 
 use crate::hash::{Digest, Hash};
-use crate::scheme::content::Content;
+use crate::scheme::content::SignedContent;
 
 /// An HMAC key whose set-up is done once.
 pub(crate) struct MacKey {
@@ -16,9 +16,9 @@ pub(crate) struct MacKey {
 impl MacKey {
     pub fn new(hash: Hash, key: &[u8]) -> Self {
         let state: Box<dyn KeyedState + Send + Sync> = match hash {
-            Hash::Sha1 => Box::new(Keyed::<Sha1>::new(key)),
-            Hash::Sha256 => Box::new(Keyed::<Sha256>::new(key)),
-            Hash::Sha512 => Box::new(Keyed::<Sha512>::new(key)),
+            Hash::Sha1 => Box::new(KeyedHmac::<Sha1>::new(key)),
+            Hash::Sha256 => Box::new(KeyedHmac::<Sha256>::new(key)),
+            Hash::Sha512 => Box::new(KeyedHmac::<Sha512>::new(key)),
         };
         Self { hash, state }
     }
@@ -31,7 +31,7 @@ impl MacKey {
         self.state.mac([message, &[], &[]])
     }
 
-    pub(crate) fn mac(&self, content: &Content) -> Digest {
+    pub(crate) fn mac(&self, content: &SignedContent) -> Digest {
         match content.host_digest(self.hash, self.state.inner_pad()) {
             Some(inner) => self.state.finish(&inner),
             None => self.state.mac(content.parts()),
@@ -46,13 +46,13 @@ trait KeyedState {
     fn finish(&self, inner: &Digest) -> Digest;
 }
 
-struct Keyed<D: EagerHash> {
+struct KeyedHmac<D: EagerHash> {
     hmac: Hmac<D>,
     inner_pad: Vec<u8>,
     outer: D::Core,
 }
 
-impl<D: EagerHash> Keyed<D> {
+impl<D: EagerHash> KeyedHmac<D> {
     fn new(key: &[u8]) -> Self {
         let mut block = hmac::digest::Key::<Hmac<D>>::default();
         let hashed = D::digest(key);
@@ -65,7 +65,7 @@ impl<D: EagerHash> Keyed<D> {
     }
 }
 
-impl<D: EagerHash> KeyedState for Keyed<D> {
+impl<D: EagerHash> KeyedState for KeyedHmac<D> {
     fn mac(&self, parts: [&[u8]; 3]) -> Digest {
         let mut hmac = self.hmac.clone();
         for part in parts {

@@ -10,16 +10,16 @@ pub(crate) use mac::MacKey;
 pub(crate) use public::PublicKey;
 pub(crate) use secret::key_bytes;
 
-use super::content::Content;
+use super::content::SignedContent;
 use super::{Algorithm, Credential, KeyFormat};
 use crate::encoding::{Encoding, Signatures};
 use crate::hash::{Digest, Hash};
 use crate::request::{Body, Request};
 use private::PrivateKey;
-use secret::Problem;
+use secret::SecretFault;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum KeyUse {
     Verify,
     Sign,
 }
@@ -33,7 +33,12 @@ pub(crate) enum Key {
 }
 
 /// One secret can give several keys, where its text can be read in several ways.
-pub(crate) fn derive(secret: &str, algorithm: Algorithm, format: KeyFormat, role: Role) -> Result<Vec<Key>, Problem> {
+pub(crate) fn derive(
+    secret: &str,
+    algorithm: Algorithm,
+    format: KeyFormat,
+    key_use: KeyUse,
+) -> Result<Vec<Key>, SecretFault> {
     let tidied = secret::require(secret)?;
     let each = |key: &dyn Fn(Vec<u8>) -> Key| Ok(key_bytes(secret, format)?.into_iter().map(key).collect());
     match algorithm {
@@ -43,13 +48,13 @@ pub(crate) fn derive(secret: &str, algorithm: Algorithm, format: KeyFormat, role
             Err("must be the Basic credentials, written as user:password.")
         }
         Algorithm::Credential(credential) => each(&|bytes| Key::Credential(credential, bytes)),
-        _ if role == Role::Sign => Ok(vec![Key::Private(PrivateKey::parse(tidied, algorithm, format)?)]),
+        _ if key_use == KeyUse::Sign => Ok(vec![Key::Private(PrivateKey::parse(tidied, algorithm, format)?)]),
         _ => Ok(vec![Key::Public(PublicKey::parse(tidied, algorithm, format)?.validated()?)]),
     }
 }
 
 impl Key {
-    pub(crate) fn accepts(&self, content: &Content, signatures: Signatures, request: &Request) -> bool {
+    pub(crate) fn accepts(&self, content: &SignedContent, signatures: Signatures, request: &Request) -> bool {
         let (hash, digest): (_, &dyn Fn() -> Digest) = match self {
             Self::Mac(key) => (key.hash(), &|| key.mac(content)),
             Self::Prefix(secret) => (Hash::Sha256, &|| content.digest(Hash::Sha256, secret)),
@@ -67,7 +72,7 @@ impl Key {
         matches!(self, Self::Credential(_, secret) if secrets_match(secret, presented))
     }
 
-    pub(crate) fn sign(&self, content: &Content, encoding: Encoding, host: &dyn Body) -> Option<String> {
+    pub(crate) fn sign(&self, content: &SignedContent, encoding: Encoding, host: &dyn Body) -> Option<String> {
         Some(match self {
             Self::Mac(key) => encoding.encode(key.mac(content).as_bytes()),
             Self::Prefix(secret) => encoding.encode(content.digest(Hash::Sha256, secret).as_bytes()),

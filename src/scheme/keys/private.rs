@@ -4,10 +4,10 @@ use ed25519_dalek::{Signer, SigningKey};
 
 use super::pem::key_material;
 use super::public::hash_and_message;
-use super::secret::Problem;
+use super::secret::SecretFault;
 use crate::hash::Hash;
 use crate::request::Body;
-use crate::scheme::content::Content;
+use crate::scheme::content::SignedContent;
 use crate::scheme::{Algorithm, KeyFormat};
 
 /// The PKCS #8 that stands before the 32 bytes of an Ed25519 seed (RFC 8410).
@@ -19,15 +19,15 @@ pub(crate) struct PrivateKey {
 }
 
 impl PrivateKey {
-    pub(super) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, Problem> {
+    pub(super) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, SecretFault> {
         let is_ed25519 = matches!(algorithm, Algorithm::Ed25519 | Algorithm::Ed25519OfSha256);
         let bytes = key_material(text, format, "whsk_").filter(|bytes| !is_ed25519 || ed25519(bytes).is_some());
-        let problem = "must be the private key, as PEM or in the format of the provider's public key. Signing for this \
+        let fault = "must be the private key, as PEM or in the format of the provider's public key. Signing for this \
                        provider needs a key pair of your own.";
-        Ok(Self { algorithm, bytes: bytes.ok_or(problem)? })
+        Ok(Self { algorithm, bytes: bytes.ok_or(fault)? })
     }
 
-    pub(super) fn sign(&self, content: &Content, host: &dyn Body) -> Option<Vec<u8>> {
+    pub(super) fn sign(&self, content: &SignedContent, host: &dyn Body) -> Option<Vec<u8>> {
         match hash_and_message(self.algorithm, content) {
             (None, message) => Some(ed25519(&self.bytes)?.sign(&message).to_vec()),
             (Some(hash), message) => {

@@ -9,11 +9,11 @@ use rsa::Pkcs1v15Sign;
 use rsa::traits::PublicKeyParts;
 
 use super::pem::key_material;
-use super::secret::Problem;
+use super::secret::SecretFault;
 use crate::encoding::Signatures;
 use crate::hash::Hash;
 use crate::request::{PublicKeyCheck, Request};
-use crate::scheme::content::Content;
+use crate::scheme::content::SignedContent;
 use crate::scheme::{Algorithm, KeyFormat};
 
 /// The SubjectPublicKeyInfo that stands before the 32 bytes of an Ed25519 key (RFC 8410).
@@ -33,8 +33,8 @@ pub(crate) struct PublicKey {
 }
 
 impl PublicKey {
-    pub(crate) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, Problem> {
-        let bytes = key_material(text, format, "whpk_").ok_or(problem(algorithm))?;
+    pub(crate) fn parse(text: &str, algorithm: Algorithm, format: KeyFormat) -> Result<Self, SecretFault> {
+        let bytes = key_material(text, format, "whpk_").ok_or(fault(algorithm))?;
         let (info, valid) = match read_certificate(&bytes) {
             Some(certificate) => certificate,
             None if bytes.len() == 32 => ([ED25519_INFO, &bytes].concat(), ALWAYS),
@@ -44,13 +44,13 @@ impl PublicKey {
     }
 
     /// Refuses a key of the wrong kind, or a weak one, which hosts would take.
-    pub(crate) fn validated(self) -> Result<Self, Problem> {
+    pub(crate) fn validated(self) -> Result<Self, SecretFault> {
         let usable = match self.algorithm {
             Algorithm::EcdsaP256 => self.p256().is_some(),
             Algorithm::Rsa(_) => self.rsa().is_some(),
             _ => self.ed25519().is_some_and(|key| !key.is_weak()),
         };
-        if usable { Ok(self) } else { Err(problem(self.algorithm)) }
+        if usable { Ok(self) } else { Err(fault(self.algorithm)) }
     }
 
     pub fn is_certified(&self) -> bool {
@@ -65,7 +65,7 @@ impl PublicKey {
         self.info.strip_prefix(ED25519_INFO)
     }
 
-    pub(super) fn accepts(&self, content: &Content, signatures: Signatures, request: &Request) -> bool {
+    pub(super) fn accepts(&self, content: &SignedContent, signatures: Signatures, request: &Request) -> bool {
         if !self.is_valid_at(request.now_ms) {
             return false;
         }
@@ -107,7 +107,7 @@ impl PublicKey {
 }
 
 /// The hash that the signature algorithm applies itself, if any, and its input.
-pub(super) fn hash_and_message<'a>(algorithm: Algorithm, content: &'a Content) -> (Option<Hash>, Cow<'a, [u8]>) {
+pub(super) fn hash_and_message<'a>(algorithm: Algorithm, content: &'a SignedContent) -> (Option<Hash>, Cow<'a, [u8]>) {
     match algorithm {
         Algorithm::Ed25519OfSha256 => (None, content.digest(Hash::Sha256, &[]).as_bytes().to_vec().into()),
         Algorithm::EcdsaP256 => (Some(Hash::Sha256), content.contiguous()),
@@ -124,7 +124,7 @@ pub(super) fn rsa_padding(hash: Hash) -> Pkcs1v15Sign {
     }
 }
 
-fn problem(algorithm: Algorithm) -> Problem {
+fn fault(algorithm: Algorithm) -> SecretFault {
     match algorithm {
         Algorithm::EcdsaP256 => "must be the P-256 public key, in base64 or PEM. Copy it again, whole.",
         Algorithm::Rsa(_) => "must be a PEM certificate or public key for RSA with 2048 bits or more.",

@@ -5,15 +5,16 @@ use crate::paste::{tidy, trim};
 use crate::scheme::KeyFormat;
 
 /// What is wrong with a secret, to follow "The secret".
-pub(crate) type Problem = &'static str;
+pub(crate) type SecretFault = &'static str;
 
 /// Svix's own example has 18 bytes. Anything under 16 is a secret that was cut short.
 const MIN_KEY_BYTES: usize = 16;
 
-const NOT_WHSEC: Problem = "must be whsec_ and then base64, as the sender's dashboard shows it. Copy it again, whole.";
+const NOT_WHSEC: SecretFault =
+    "must be whsec_ and then base64, as the sender's dashboard shows it. Copy it again, whole.";
 
 /// The tidied secret, unless it is what an unset variable turns into.
-pub(super) fn require(secret: &str) -> Result<&str, Problem> {
+pub(super) fn require(secret: &str) -> Result<&str, SecretFault> {
     match tidy(secret) {
         "" | "undefined" | "null" => Err("is empty or unset. Check the variable that should hold it."),
         tidied => Ok(tidied),
@@ -21,7 +22,7 @@ pub(super) fn require(secret: &str) -> Result<&str, Problem> {
 }
 
 /// Each key that the secret may stand for, the likeliest first.
-pub(crate) fn key_bytes(secret: &str, format: KeyFormat) -> Result<Vec<Vec<u8>>, Problem> {
+pub(crate) fn key_bytes(secret: &str, format: KeyFormat) -> Result<Vec<Vec<u8>>, SecretFault> {
     let tidied = tidy(secret);
     // Supabase writes the signature's version before the secret.
     let unlabelled = tidied.strip_prefix("v1,").unwrap_or(tidied);
@@ -54,7 +55,7 @@ fn readings(secret: &str) -> Vec<Vec<u8>> {
     readings.into_iter().map(Vec::from).collect()
 }
 
-fn whsec(secret: &str) -> Result<Vec<u8>, Problem> {
+fn whsec(secret: &str) -> Result<Vec<u8>, SecretFault> {
     if secret.starts_with("whsk_") {
         return Err("is not a usable key. Verify with the whpk_ public key; the whsk_ private key only signs.");
     }
@@ -64,8 +65,8 @@ fn whsec(secret: &str) -> Result<Vec<u8>, Problem> {
     decoded(secret.strip_prefix("whsec_").unwrap_or(secret), Encoding::Base64, NOT_WHSEC)
 }
 
-fn decoded(text: &str, encoding: Encoding, problem: Problem) -> Result<Vec<u8>, Problem> {
-    let key = encoding.decode(text).ok_or(problem)?;
+fn decoded(text: &str, encoding: Encoding, fault: SecretFault) -> Result<Vec<u8>, SecretFault> {
+    let key = encoding.decode(text).ok_or(fault)?;
     if key.len() < MIN_KEY_BYTES { Err("holds fewer than 16 bytes. Copy it again, whole.") } else { Ok(key) }
 }
 

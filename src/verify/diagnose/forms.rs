@@ -1,8 +1,8 @@
 //! The forms that a sender may have signed, given what a form parser left of one.
 
-use super::reformat::{string_in, tokens};
+use super::reformat::{lexemes, string_in};
 use super::search::Search;
-use crate::request::percent::{Place, STYLES};
+use crate::request::percent::{STYLES, UrlSection};
 
 /// Whether the form matches as any common encoder writes it.
 pub(super) fn matches(form: &str, search: &mut Search) -> bool {
@@ -12,7 +12,7 @@ pub(super) fn matches(form: &str, search: &mut Search) -> bool {
         if search.is_over() {
             break;
         }
-        let Some(spelt) = style.respell(form, Place::Name).filter(|spelt| *spelt != last) else { continue };
+        let Some(spelt) = style.respell(form, UrlSection::Name).filter(|spelt| *spelt != last) else { continue };
         if search.body(spelt.as_bytes()) {
             return true;
         }
@@ -24,8 +24,8 @@ pub(super) fn matches(form: &str, search: &mut Search) -> bool {
 /// The form whose fields the JSON holds, if it is an object of strings.
 pub(super) fn from_json(json: &str) -> Option<String> {
     let mut form = String::new();
-    for token in tokens(json) {
-        match token.trim_ascii() {
+    for lexeme in lexemes(json) {
+        match lexeme.trim_ascii() {
             "" | "{" | "}" => {}
             ":" => form += "=",
             "," => form += "&",

@@ -31,8 +31,8 @@ impl Verifier {
         if self.check_sizes(request).is_ok() {
             let is_genuine = matches(self, request, Spelling::Any);
             if !is_genuine {
-                let probes = [Self::probe_secret, Self::probe_provider, Self::probe_url, Self::probe_body];
-                found.extend(probes.iter().find_map(|probe| probe(self, request)));
+                let searches = [Self::vary_secret, Self::vary_provider, Self::vary_url, Self::vary_body];
+                found.extend(searches.iter().find_map(|search| search(self, request)));
             }
             if is_about_time(&refusal) && (!found.is_empty() || is_genuine) {
                 found.push(Cause::ClockSkew.because(format!("The request is genuine. {}", refusal.message())));
@@ -45,12 +45,12 @@ impl Verifier {
         found
     }
 
-    fn probe_body(&self, request: &Request) -> Option<Diagnosis> {
+    fn vary_body(&self, request: &Request) -> Option<Diagnosis> {
         let body = (request.body.size() <= MAX_DIAGNOSED_BYTES).then(|| request.body.bytes())?;
         bodies::find(body, &mut Search::new(self, request))
     }
 
-    fn probe_url(&self, request: &Request) -> Option<Diagnosis> {
+    fn vary_url(&self, request: &Request) -> Option<Diagnosis> {
         let incoming = self.read(request);
         let checked = incoming.url().filter(|_| self.plans.iter().any(|plan| plan.signs_url()))?;
         let mut options = self.options.clone();
@@ -59,16 +59,16 @@ impl Verifier {
         urls::find(checked, &incoming, &mut Search::new(&without_public_url, request))
     }
 
-    fn probe_secret(&self, request: &Request) -> Option<Diagnosis> {
-        let mut probe = Verifier::new(&self.options, &self.secret_texts()).ok()?;
+    fn vary_secret(&self, request: &Request) -> Option<Diagnosis> {
+        let mut rekeyed = Verifier::new(&self.options, &self.secret_texts()).ok()?;
         let readings = self.secrets.iter().flat_map(|secret| other_readings(secret));
         let (reading, _) = readings.into_iter().find(|(_, bytes)| {
-            for plan in &mut probe.plans {
+            for plan in &mut rekeyed.plans {
                 if let Algorithm::Hmac(hash) = plan.algorithm {
                     plan.keys = vec![(0, Key::Mac(MacKey::new(hash, bytes)))];
                 }
             }
-            matches(&probe, request, Spelling::Exact)
+            matches(&rekeyed, request, Spelling::Exact)
         })?;
         Some(Cause::SecretEncoding.because(format!(
             "The secret is right, but the sender's key is {reading}, which is not how {} reads it. Choose the \
@@ -77,7 +77,7 @@ impl Verifier {
         )))
     }
 
-    fn probe_provider(&self, request: &Request) -> Option<Diagnosis> {
+    fn vary_provider(&self, request: &Request) -> Option<Diagnosis> {
         let matching = PRESETS.into_iter().filter(|preset| preset.name != self.provider_name()).filter(|preset| {
             let mut options = self.options.with_preset(preset);
             options.subscription.legacy = true;

@@ -1,10 +1,10 @@
-//! Writes JSON as common serialisers do. It works on tokens, so the order of members and numbers' digits stay.
+//! Writes JSON as common serialisers do. It works on lexemes, so the order of members and numbers' digits stay.
 
 use super::escapes::{self, Escaping};
 use super::search::Search;
 use crate::limits::MAX_DIAGNOSED_BYTES;
 
-struct Layout {
+struct JsonLayout {
     description: &'static str,
     /// Empty for one line.
     indent: &'static str,
@@ -14,17 +14,18 @@ struct Layout {
     between_items: &'static str,
 }
 
-const COMPACT: Layout = Layout { description: "compact", indent: "", colon: ":", comma: ",", between_items: "" };
+const COMPACT: JsonLayout =
+    JsonLayout { description: "compact", indent: "", colon: ":", comma: ",", between_items: "" };
 
-const LAYOUTS: [Layout; 8] = [
+const LAYOUTS: [JsonLayout; 8] = [
     COMPACT,
-    Layout { description: "indented by two spaces", indent: "  ", colon: ": ", ..COMPACT },
-    Layout { description: "with a space after each comma and colon", colon: ": ", comma: ", ", ..COMPACT },
-    Layout { description: "indented by four spaces", indent: "    ", colon: ": ", ..COMPACT },
-    Layout { description: "indented by tabs", indent: "\t", colon: ": ", ..COMPACT },
-    Layout { description: "indented, with spaces around each colon", indent: "  ", colon: " : ", ..COMPACT },
-    Layout { description: "indented by one space", indent: " ", colon: ": ", ..COMPACT },
-    Layout { description: "with one event on each line", between_items: "\r\n", ..COMPACT },
+    JsonLayout { description: "indented by two spaces", indent: "  ", colon: ": ", ..COMPACT },
+    JsonLayout { description: "with a space after each comma and colon", colon: ": ", comma: ", ", ..COMPACT },
+    JsonLayout { description: "indented by four spaces", indent: "    ", colon: ": ", ..COMPACT },
+    JsonLayout { description: "indented by tabs", indent: "\t", colon: ": ", ..COMPACT },
+    JsonLayout { description: "indented, with spaces around each colon", indent: "  ", colon: " : ", ..COMPACT },
+    JsonLayout { description: "indented by one space", indent: " ", colon: ": ", ..COMPACT },
+    JsonLayout { description: "with one event on each line", between_items: "\r\n", ..COMPACT },
 ];
 
 /// How the JSON was written when it matched. The text must be valid JSON.
@@ -33,7 +34,7 @@ pub(super) fn find(text: &str, search: &mut Search) -> Option<String> {
         return Some(layout.into());
     }
     let mut present = 0;
-    for string in tokens(text).filter_map(string_in) {
+    for string in lexemes(text).filter_map(string_in) {
         present = string.chars().fold(present, |kinds, character| kinds | escapes::kind_of(character));
     }
     // Each is laid out in every way, so a long text gets only the commonest.
@@ -70,7 +71,7 @@ fn find_layout(text: &str, search: &mut Search) -> Option<&'static str> {
 }
 
 /// Whole strings, and single characters outside them. The text must be valid JSON.
-pub(super) fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(super) fn lexemes(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut length = 1;
         if rest.starts_with('"') {
@@ -79,48 +80,48 @@ pub(super) fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
             }
             length += 1;
         }
-        let (token, after) = rest.split_at_checked(length)?;
+        let (lexeme, after) = rest.split_at_checked(length)?;
         rest = after;
-        Some(token)
+        Some(lexeme)
     })
 }
 
 /// The text that a JSON string stands for.
-pub(super) fn string_in(token: &str) -> Option<String> {
-    if token.starts_with('"') { serde_json::from_str(token).ok() } else { None }
+pub(super) fn string_in(lexeme: &str) -> Option<String> {
+    if lexeme.starts_with('"') { serde_json::from_str(lexeme).ok() } else { None }
 }
 
 fn escape(text: &str, escaping: Escaping) -> String {
     let mut written = String::new();
-    for token in tokens(text) {
-        match string_in(token) {
+    for lexeme in lexemes(text) {
+        match string_in(lexeme) {
             Some(string) => escapes::write(&string, escaping, &mut written),
-            None => written.push_str(token),
+            None => written.push_str(lexeme),
         }
     }
     written
 }
 
 /// `None` if indentation would make the text too long, as deep nesting does.
-fn lay_out(text: &str, layout: &Layout) -> Option<String> {
+fn lay_out(text: &str, layout: &JsonLayout) -> Option<String> {
     let mut written = String::new();
     let (mut depth, mut just_opened) = (0_usize, false);
-    for token in tokens(text).filter(|token| !token.trim_ascii().is_empty()) {
-        let closes = matches!(token, "}" | "]");
+    for lexeme in lexemes(text).filter(|lexeme| !lexeme.trim_ascii().is_empty()) {
+        let closes = matches!(lexeme, "}" | "]");
         depth = depth.saturating_sub(closes.into());
         if closes != just_opened {
             new_line(&mut written, layout, depth);
         }
-        written.push_str(match token {
+        written.push_str(match lexeme {
             ":" => layout.colon,
             "," => layout.comma,
             other => other,
         });
-        if token == "," {
+        if lexeme == "," {
             written.push_str(if depth == 1 { layout.between_items } else { "" });
             new_line(&mut written, layout, depth);
         }
-        just_opened = matches!(token, "{" | "[");
+        just_opened = matches!(lexeme, "{" | "[");
         depth += usize::from(just_opened);
         if written.len() > 4 * MAX_DIAGNOSED_BYTES.min(16 * text.len() + 1024) {
             return None;
@@ -129,7 +130,7 @@ fn lay_out(text: &str, layout: &Layout) -> Option<String> {
     Some(written)
 }
 
-fn new_line(written: &mut String, layout: &Layout, depth: usize) {
+fn new_line(written: &mut String, layout: &JsonLayout, depth: usize) {
     if !layout.indent.is_empty() {
         written.push('\n');
         written.extend(std::iter::repeat_n(layout.indent, depth));

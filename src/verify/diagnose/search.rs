@@ -1,11 +1,11 @@
 use crate::limits::{MAX_DIAGNOSED_BYTES, MAX_URL_SPELLINGS};
 use crate::request::Request;
 use crate::request::spellings::Spelling;
-use crate::request::timestamp::Window;
+use crate::request::timestamp::TimeWindow;
 use crate::scheme::keys::Key;
 use crate::verify::verifier::Verifier;
 
-/// Tries variants of a request, until it has done as much work as one probe may.
+/// Tries variants of a request, until it has done as much work as it may.
 pub(super) struct Search<'a> {
     verifier: &'a Verifier,
     request: &'a Request<'a>,
@@ -43,10 +43,10 @@ impl<'a> Search<'a> {
 pub(super) fn matches(verifier: &Verifier, request: &Request, spelling: Spelling) -> bool {
     let mut incoming = verifier.read(request);
     incoming.spelling = spelling;
-    verifier.authenticate(&incoming, Window::both_ways(i64::MAX)).is_ok()
+    verifier.authenticate(&incoming, TimeWindow::both_ways(i64::MAX)).is_ok()
 }
 
-/// How many variants one probe may try. Each costs a pass over the body per key, or a public-key check per signature.
+/// How many variants one search may try. Each costs a pass over the body per key, or a public-key check per signature.
 fn tries_for(verifier: &Verifier, request: &Request) -> usize {
     const BYTES_HASHED: usize = 128 * MAX_DIAGNOSED_BYTES;
     let keys = verifier.plans.iter().map(|plan| plan.keys.len()).sum::<usize>().max(1);

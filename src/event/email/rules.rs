@@ -9,11 +9,11 @@ use crate::event::pattern::fits;
 use crate::request::locator::alternatives;
 
 /// Each place is a JSON pointer, or several joined by `|`.
-pub(super) struct Reader {
+pub(super) struct EmailRules {
     /// Where the provider's name for the event is.
     pub name: &'static str,
     /// The first rule that fits decides. With none, the event is not about an email.
-    pub rules: &'static [Rule],
+    pub meanings: &'static [MeaningRule],
     pub message_id: &'static str,
     /// Failing that, the text of inbound mail or of its headers.
     pub mail: &'static str,
@@ -29,10 +29,10 @@ pub(super) struct Reader {
 }
 
 /// A pattern for the event's name, a further condition as `pointer=pattern` or nothing, and what they mean.
-pub(super) type Rule = (&'static str, &'static str, Outcome);
+pub(super) type MeaningRule = (&'static str, &'static str, Meaning);
 
 #[derive(Clone, Copy)]
-pub(super) enum Outcome {
+pub(super) enum Meaning {
     Is(Kind),
     /// The provider says that the address is bad.
     HardBounce,
@@ -43,10 +43,10 @@ pub(super) enum Outcome {
     Nothing,
 }
 
-impl Reader {
+impl EmailRules {
     pub const EMPTY: Self = Self {
         name: "",
-        rules: &[],
+        meanings: &[],
         message_id: "",
         mail: "",
         recipients: "",
@@ -57,12 +57,12 @@ impl Reader {
     };
 
     pub fn read(&self, event: &Document) -> Option<Email> {
-        let (kind, permanent) = match self.outcome(event)? {
-            Outcome::Is(kind) => (kind, None),
-            Outcome::HardBounce => (Kind::Bounced, Some(true)),
-            Outcome::SoftBounce => (Kind::Bounced, Some(false)),
-            Outcome::UnexplainedBounce => (Kind::Bounced, None),
-            Outcome::Nothing => return None,
+        let (kind, permanent) = match self.meaning(event)? {
+            Meaning::Is(kind) => (kind, None),
+            Meaning::HardBounce => (Kind::Bounced, Some(true)),
+            Meaning::SoftBounce => (Kind::Bounced, Some(false)),
+            Meaning::UnexplainedBounce => (Kind::Bounced, None),
+            Meaning::Nothing => return None,
         };
         // Several providers put the receiving server's "250 OK" where a reason would be.
         let has_reason = matches!(kind, Kind::Delayed | Kind::Failed | Kind::Bounced | Kind::Complained);
@@ -92,13 +92,13 @@ impl Reader {
         self.read(&Document::Json(body.as_json()?.get(pointer)?))
     }
 
-    fn outcome(&self, event: &Document) -> Option<Outcome> {
+    fn meaning(&self, event: &Document) -> Option<Meaning> {
         let name = first(event, self.name).unwrap_or_default();
         let holds = |condition: &str| {
             let Some((pointer, pattern)) = condition.split_once('=') else { return true };
             fits(pattern, &event.field(pointer).scalar().unwrap_or_default())
         };
-        self.rules.iter().find(|(names, condition, _)| fits(names, &name) && holds(condition)).map(|rule| rule.2)
+        self.meanings.iter().find(|(names, condition, _)| fits(names, &name) && holds(condition)).map(|rule| rule.2)
     }
 }
 
