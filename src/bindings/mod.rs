@@ -153,7 +153,10 @@ fn with_staged<T>(
 fn read_options(text: &str) -> Result<(Options, Value), Error> {
     let mut table: Value = serde_json::from_str(text)
         .map_err(|_| error!(InvalidConfig, "The options hold text that is not valid Unicode."))?;
-    let secrets = table.as_object_mut().and_then(|table| table.remove("secret")).unwrap_or_default();
+    let secrets = match &mut table {
+        Value::Object(table) => table.remove("secret").unwrap_or_default(),
+        _ => Value::Null,
+    };
     Ok((Options::from_json(table)?, secrets))
 }
 

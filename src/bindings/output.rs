@@ -18,7 +18,7 @@ pub(super) fn layout(buffers: [usize; 4], codes: &[Code]) -> String {
 }
 
 pub(super) fn failure(error: &Error, challenge: Option<&str>) -> String {
-    let challenge = challenge.filter(|_| error.status() == 401);
+    let challenge = if error.status() == 401 { challenge } else { None };
     let error = object! { "code": error.code().as_str(), "message": error.message(), "challenge": challenge };
     object! { "error": error }.to_string()
 }
@@ -55,11 +55,13 @@ pub(super) fn events(verified: &Verified) -> String {
 
 pub(super) fn facts(verified: &Verified) -> String {
     let token = verified.nonce();
+    let (content_hash, former_key) =
+        if token.is_some() { (Some(verified.content_hash()), Some(verified.former_dedup_key())) } else { (None, None) };
     let facts = object! {
         "signed": signed(verified.signed()),
         "secretIndex": verified.secret_index(),
-        "contentHash": token.as_ref().map(|_| verified.content_hash()),
-        "formerDedupKey": token.as_ref().map(|_| verified.former_dedup_key()),
+        "contentHash": content_hash,
+        "formerDedupKey": former_key,
         "nonce": token,
     };
     facts.to_string()

@@ -119,7 +119,7 @@ impl<'a> Json<'a> {
             }
             (members.len() <= MAX_INDEXED_MEMBERS).then_some(members)
         };
-        self.index.get_or_init(|| self.starts_with('{').then(build)?).as_deref()
+        self.index.get_or_init(|| if self.starts_with('{') { build() } else { None }).as_deref()
     }
 
     fn starts_with(&self, bracket: char) -> bool {

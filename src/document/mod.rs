@@ -53,7 +53,10 @@ impl<'a> Document<'a> {
 
     /// In a form, `/name` is the field of that name.
     pub fn field(&self, pointer: &str) -> FieldValue<'_> {
-        if let Some((outer, inner)) = pointer.contains('$').then(|| pointer.split_once(INTO_JSON)).flatten() {
+        // Few pointers have the step, and looking for one character is quicker than looking for all of it.
+        if pointer.contains('$')
+            && let Some((outer, inner)) = pointer.split_once(INTO_JSON)
+        {
             let FieldValue::Text(text) = self.field(outer) else { return FieldValue::Missing };
             return Json::new(&text).field(inner).into_owned();
         }

@@ -26,7 +26,8 @@ pub(crate) fn hash(incoming: &Incoming, schemes: &[Scheme]) -> String {
 
 /// The signed time and the signatures as slices of the body, in their order there.
 ///
-/// Only digits count: one of two signatures goes unchecked, and must not become a place for a captor's text.
+/// Mailgun can send two signatures, and only one need match. Whoever captured a request could fill the other with
+/// any text, so a value is left out of the hash only if it is all hex digits.
 fn signing_digits<'a>(incoming: &'a Incoming, schemes: &[Scheme]) -> Vec<&'a [u8]> {
     let locators = schemes.iter().flat_map(|scheme| [scheme.timestamp, scheme.signature]).filter(|it| is_pointer(it));
     let mut digits: Vec<&[u8]> = Vec::new();
@@ -70,7 +71,9 @@ fn of_each(parts: &mut dyn Iterator<Item = &[u8]>, cuts: &[&[u8]]) -> Digest {
 
 /// In JSON, the text with the volatile values cut out; in a form, the other fields, encoded afresh.
 pub(super) fn without_volatile(volatile: &[&str], incoming: &Incoming) -> Option<Digest> {
-    volatile.first()?;
+    if volatile.is_empty() {
+        return None;
+    }
     match incoming.document() {
         Document::Json(json) => {
             let spans = volatile.iter().filter_map(|pointer| json.get(pointer)).map(|value| json.span(value.raw));
@@ -82,7 +85,8 @@ pub(super) fn without_volatile(volatile: &[&str], incoming: &Incoming) -> Option
             }
             Some(Hash::Sha256.digest(&kept))
         }
-        // Multipart bytes under another content type: its files are not among its fields.
+        // This is a multipart body that was declared as a plain form. The fields that were read may leave out its
+        // files, so the caller must hash all of it.
         Document::Form(_) if incoming.bytes().starts_with(b"--") => None,
         Document::Form(form) => {
             let kept = form.fields.iter().filter(|(name, _)| !is_volatile(volatile, name));

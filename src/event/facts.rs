@@ -17,7 +17,7 @@ pub(crate) const INBOUND: &str = "inbound";
 pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
     let unwrapped = rules.inner_body.and_then(|inner_body| open(inner_body, incoming));
     let text = |locator: &str| {
-        let inside = |place| unwrapped.as_ref().filter(|_| is_pointer(place))?.text(place);
+        let inside = |place| if is_pointer(place) { unwrapped.as_ref()?.text(place) } else { None };
         alternatives(locator).find_map(|place| inside(place).or_else(|| incoming.locate(place))).map(Cow::into_owned)
     };
 
@@ -25,7 +25,7 @@ pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_ke
     let renamed = rules.rename.and_then(|rename| rename(incoming.document()));
     let kind = renamed.map(str::to_owned).or_else(|| match (text(rules.kind), text(rules.action)) {
         (Some(kind), Some(action)) => Some(format!("{kind}.{action}")),
-        (None, None) => email.as_ref().filter(|email| email.kind == Kind::Received).map(|_| INBOUND.into()),
+        (None, None) if email.as_ref().is_some_and(|email| email.kind == Kind::Received) => Some(INBOUND.into()),
         (kind, action) => kind.or(action),
     });
 

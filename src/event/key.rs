@@ -115,17 +115,23 @@ fn of_values(provider: &str, origin: &str, values: &[Cow<str>]) -> String {
 }
 
 fn of_content(provider: &str, rules: &EventRules, incoming: &Incoming) -> String {
-    if let Some(multipart) = incoming.multipart().filter(|_| !rules.volatile.is_empty()) {
+    if !rules.volatile.is_empty()
+        && let Some(multipart) = incoming.multipart()
+    {
         return hashed(provider, PARTS, &content::of_parts(&multipart, rules.volatile));
     }
     let key =
         hashed(provider, "sha256", &without_volatile(rules.volatile, incoming).unwrap_or_else(|| whole(incoming)));
-    // Where the id's header is missing, equal bodies may still be events of different types.
+    // This sender puts the id and the type in headers, and the id is missing. Equal bodies may be events of different
+    // types, so the type goes into the key.
     let in_header = |locator: &str| alternatives(locator).next().is_some_and(|place| !is_pointer(place));
-    match incoming.locate(rules.kind).filter(|_| in_header(rules.id) && in_header(rules.kind)) {
-        Some(kind) => hashed(provider, "typed-sha256", &Hash::Sha256.digest(&[key.as_bytes(), kind.as_bytes()])),
-        None => key,
+    if in_header(rules.id)
+        && in_header(rules.kind)
+        && let Some(kind) = incoming.locate(rules.kind)
+    {
+        return hashed(provider, "typed-sha256", &Hash::Sha256.digest(&[key.as_bytes(), kind.as_bytes()]));
     }
+    key
 }
 
 fn hashed(provider: &str, origin: &str, digest: &Digest) -> String {

@@ -81,14 +81,18 @@ pub(crate) fn has_partly_unsigned_key(rules: &EventRules, incoming: &Incoming) -
 fn keyed_items<'a>(policy: &DedupPolicy, incoming: &Incoming<'a>) -> Option<Vec<(Cow<'a, str>, String)>> {
     let items = policy.events.batch.split(incoming).ok()??;
     let mut copies = BTreeMap::<String, usize>::new();
-    let keyed = items.into_iter().map(|item| {
-        let key = key::of_event(policy, &incoming.item(&item.as_ref()), true);
-        if !key.is_anonymous {
-            return (item, key.text);
+    let mut keyed = Vec::with_capacity(items.len());
+    for item in items {
+        let mut key = key::of_event(policy, &incoming.item(&item.as_ref()), true);
+        // Two equal items without ids, such as two opens in one second, may be two events. So copies are numbered.
+        if key.is_anonymous {
+            let count = copies.entry(key.text.clone()).or_insert(0);
+            *count += 1;
+            if *count > 1 {
+                key.text = format!("{}:{count}", key.text);
+            }
         }
-        // Two equal items without ids, such as two opens in one second, may be two events.
-        let copy = *copies.entry(key.text.clone()).and_modify(|count| *count += 1).or_insert(1);
-        (item, if copy == 1 { key.text } else { format!("{}:{copy}", key.text) })
-    });
-    Some(keyed.collect())
+        keyed.push((item, key.text));
+    }
+    Some(keyed)
 }

@@ -25,7 +25,7 @@ const MERCHANT_REFERENCE: usize = 3;
 const WHOLE_BODY: Scheme = Scheme {
     key: KeyFormat::Hex,
     encoding: Encoding::Base64,
-    // Otherwise an item's joined fields and signature could be replayed as a body.
+    // Items and whole bodies are signed with one key, so an item's joined fields would verify as a body too.
     quirks: &Quirks { applies: Some(|incoming| !ends_like_fields(incoming.bytes())), ..Quirks::NONE },
     ..Scheme::body_hmac(HEADER)
 };
@@ -93,7 +93,10 @@ fn is_standard_json(incoming: &Incoming) -> bool {
 }
 
 fn is_standard_form(incoming: &Incoming) -> bool {
-    let Some(form) = incoming.document().as_form().filter(|_| incoming.header(HEADER).is_none()) else { return false };
+    if incoming.header(HEADER).is_some() {
+        return false;
+    }
+    let Some(form) = incoming.document().as_form() else { return false };
     // A field that is named like a place in the JSON would bring in events, a type or a subject that nobody signed.
     let passes_for_json = |name: &str| name == &ITEMS[1..] || name.starts_with("NotificationRequestItem");
     incoming.document().text("/eventCode").is_some() && !form.fields.iter().any(|(name, _)| passes_for_json(name))
@@ -116,7 +119,8 @@ fn key_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     Some(values)
 }
 
-/// The stages of a dispute can share all eight fields. It is unsigned, so it counts for disputes alone.
+/// The stages of a dispute can share all eight fields, so the key needs the stage too. Anyone could change the stage,
+/// which is not signed, so it counts for disputes alone.
 fn dispute_stage<'a>(document: &'a Document) -> Option<Cow<'a, str>> {
     let (item, additional) = match document {
         Document::Json(_) => ("/NotificationRequestItem", "/additionalData/"),
@@ -132,7 +136,8 @@ fn dispute_stage<'a>(document: &'a Document) -> Option<Cow<'a, str>> {
     if words.iter().any(|word| code.contains(word)) { additional("disputeStatus") } else { None }
 }
 
-/// Adyen does not escape colons, so with one allowed in a single field the joined text has only one reading.
+/// Adyen joins the fields with colons and escapes none, so text could be moved from one field to the next. Only the
+/// merchant's reference may hold a colon, which leaves the joined text one reading.
 fn field_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     let item = match document {
         Document::Json(json) => Some(json.get("/NotificationRequestItem")?),

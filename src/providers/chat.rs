@@ -144,7 +144,8 @@ fn answer_slack(handshake: &Handshake) -> HandshakeResult {
     Ok(is_ssl_check.then(|| Reply::empty(200)))
 }
 
-/// Only after verification: the answer is a signature over text that the caller chose.
+/// The answer is a signature over text that the caller chose. Given to anyone, it would let them sign any event, so
+/// the request must have verified.
 fn answer_zoom(handshake: &Handshake) -> Option<Reply> {
     let body = handshake.signed_body().filter(|body| body.is("/event", "endpoint.url_validation"))?;
     let (token, Key::Mac(key)) = (body.text("/payload/plainToken")?, handshake.key?) else { return None };

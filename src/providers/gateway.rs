@@ -7,7 +7,8 @@ use super::vocabulary::*;
 
 const ID_SIGNATURE: &str = "hooksieve-signature";
 
-/// It starts with a word, so that neither of the two signatures can pass for the other.
+/// Both signatures are under one secret. What the other covers starts with a time, and this with a word, so that
+/// neither can pass for the other.
 const WITH_ID: Scheme =
     Scheme { content: "hooksieve.{id}.{timestamp}.{body}", id: "webhook-id", ..Scheme::timestamped(ID_SIGNATURE) };
 
@@ -27,7 +28,7 @@ pub(super) const TIMESTAMPED_HMAC: Provider = Provider {
             return Some(DedupRule::ContentAnd(&[WITH_ID.id]));
         }
         // An older gateway's id is not signed. With it in the key, a captured request could be resent without end.
-        incoming.header("hooksieve-source").map(|_| DedupRule::Content)
+        if incoming.header("hooksieve-source").is_some() { Some(DedupRule::Content) } else { None }
     }),
     reads: "hooksieve-source",
     ..Provider::DEFAULT

@@ -27,12 +27,15 @@ pub(crate) struct Handshake<'a, 'b> {
 
 impl<'a, 'b> Handshake<'a, 'b> {
     pub fn signed_body(&self) -> Option<&'a Document<'b>> {
-        self.verified.then(|| self.incoming.document())
+        if self.verified { Some(self.incoming.document()) } else { None }
     }
 
     /// The body, signed or not, if it has no fields but those named.
     pub fn body_with_only(&self, names: &[&str]) -> Option<&'a Document<'b>> {
-        let document = (self.incoming.request.body.size() <= MAX_UNSIGNED_BYTES).then(|| self.incoming.document())?;
+        if self.incoming.request.body.size() > MAX_UNSIGNED_BYTES {
+            return None;
+        }
+        let document = self.incoming.document();
         let is_named = |name: &[u8]| names.iter().any(|allowed| allowed.as_bytes() == name);
         let only_those = match document {
             Document::Json(json) => !json.members().is_empty() && json.members().iter().all(|(name, _)| is_named(name)),

@@ -60,7 +60,10 @@ pub(super) const META: Provider = Provider {
 };
 
 fn answer_subscription(handshake: &Handshake) -> HandshakeResult {
-    let query = handshake.has_no_body().then(|| handshake.incoming.query_form()).flatten().map(Document::Form);
+    if !handshake.has_no_body() {
+        return Ok(None);
+    }
+    let query = handshake.incoming.query_form().map(Document::Form);
     let Some(query) = query.filter(|query| query.is("/hub.mode", "subscribe")) else { return Ok(None) };
     let expected = handshake.incoming.subscription.verify_token.as_ref().ok_or_else(|| {
         error!(InvalidConfig, "Set `verifyToken` to the verify token that you typed into Meta's dashboard.")
@@ -82,7 +85,9 @@ fn key_values<'a>(document: &'a Document) -> Option<Vec<Cow<'a, str>>> {
     let value = only(&entry.get("/changes")?)?.get("/value")?;
     if let Some(message) = value.get("/messages").and_then(|messages| only(&messages)) {
         let mut values = vec!["message".into(), account, message.text("/id")?];
-        values.extend(is_placeholder(&message).then_some("placeholder".into()));
+        if is_placeholder(&message) {
+            values.push("placeholder".into());
+        }
         return Some(values);
     }
     let status = only(&value.get("/statuses")?)?;
@@ -168,7 +173,9 @@ impl<'a> Contacts<'a> {
         let contacts = list.elements(MAX_BATCH_ITEMS).unwrap_or_default();
         let mut by_number = BTreeMap::new();
         for (position, contact) in contacts.iter().enumerate() {
-            Json::new(contact).text("/wa_id").and_then(|number| by_number.insert(number.into_owned(), position));
+            if let Some(number) = Json::new(contact).text("/wa_id") {
+                by_number.insert(number.into_owned(), position);
+            }
         }
         Self { all: list.raw, contacts, by_number }
     }

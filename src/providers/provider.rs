@@ -34,7 +34,7 @@ pub(crate) struct Provider<'a> {
     /// Prefixes of the headers that describe an event.
     pub forwards: &'static [&'static str],
     pub certificate: Option<&'static CertificateSource>,
-    /// The locator of a signed token that covers no event.
+    /// Where the signature covers a token and not the event: the token's locator.
     pub token: &'static str,
     pub check_subscription: fn(&Subscription) -> Result<(), Error>,
     /// Adds what the provider sends beside the signature, before a request is signed.

@@ -95,7 +95,7 @@ pub(super) const NOTION: Provider = Provider {
     title: "Notion",
     schemes: &[Scheme { prefix: "sha256=", ..Scheme::body_hmac("x-notion-signature") }],
     events: EventRules { volatile: &["/attempt_number"], ..events("/id", "/type", "/timestamp", "/entity/id") },
-    // The token arrives before it can be the secret, signed only with itself.
+    // Notion's first request brings the token that is to become the secret, so nothing can verify it yet.
     handshake: Some(|handshake| {
         let token = handshake.body_with_only(&["verification_token"]).and_then(|body| body.text("/verification_token"));
         Ok(token.map(|token| Reply { setup_token: Some(token.into()), ..Reply::empty(200) }))

@@ -121,7 +121,7 @@ fn is_sns_host(host: &str) -> bool {
 fn answer_confirmation(handshake: &Handshake) -> Option<Reply> {
     let body = handshake.signed_body().filter(|body| !body.is("/Type", "Notification"))?;
     // An UnsubscribeConfirmation has the same link, and following it would undo the unsubscription.
-    let link = body.text("/SubscribeURL").filter(|_| body.is("/Type", "SubscriptionConfirmation"));
+    let link = if body.is("/Type", "SubscriptionConfirmation") { body.text("/SubscribeURL") } else { None };
     let url = link.filter(|link| plain_https(link).is_some_and(|(host, _)| is_sns_host(host)));
     Some(Reply { confirm_url: url.map(String::from), ..Reply::empty(200) })
 }

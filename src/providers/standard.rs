@@ -133,7 +133,7 @@ pub(super) const BREX: Provider = Provider {
 pub(super) const GITLAB: Provider = Provider {
     name: "gitlab",
     title: "GitLab",
-    // The secret tells a signing token from the older plain one.
+    // GitLab either signs, under a whsec_ secret, or sends any other secret as it is. So the prefix picks the scheme.
     schemes: &[
         Scheme { key: KeyFormat::WhsecOnly, id: "webhook-id", ..V1 },
         Scheme { key: KeyFormat::NotWhsec, ..Scheme::credential(Credential::Token, "x-gitlab-token") },
@@ -162,7 +162,8 @@ pub(super) const GITLAB: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-/// The challenge is not signed. Its answer is under a derived key, so it signs nothing that could be a webhook.
+/// The challenge is not signed, so anyone can choose its text. The answer is an HMAC under a key derived for this
+/// alone, so it cannot pass for a webhook's signature.
 fn answer_challenge(handshake: &Handshake) -> Option<Reply> {
     let challenge = handshake.incoming.header("webhook-challenge")?;
     let is_blank =

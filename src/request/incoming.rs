@@ -89,7 +89,8 @@ impl<'a> Incoming<'a> {
         self.url.get_or_init(|| public_url::apply(self.subscription.public_url.as_deref(), self.request.url)).as_deref()
     }
 
-    /// Takes the URL as the sender spelt it, so that respelling a signed query cannot make a copy look new.
+    /// Takes the URL as the sender spelt it. A dedup key can be the hash of a signed query, so otherwise a captured
+    /// request could be sent again, with other escapes, as a new event.
     pub fn respell(&mut self, spelling: u8) {
         if let Some(url) = spellings::others(self.url().unwrap_or_default()).get(usize::from(spelling)) {
             self.url = OnceCell::from(Some(Cow::Owned(url.clone())));

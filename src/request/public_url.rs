@@ -15,9 +15,11 @@ pub(crate) struct UrlParts<'a> {
 impl<'a> UrlParts<'a> {
     pub fn of(url: &'a str) -> Self {
         let (address, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-        let path_start = match address.split_once("://").filter(|_| !address.starts_with('/')) {
-            Some((_, rest)) => address.len() - rest.len() + rest.find('/').unwrap_or(rest.len()),
-            None => 0,
+        let path_start = match address.split_once("://") {
+            Some((_, rest)) if !address.starts_with('/') => {
+                address.len() - rest.len() + rest.find('/').unwrap_or(rest.len())
+            }
+            _ => 0,
         };
         let (origin, path) = address.split_at(path_start);
         Self { origin, path, query }

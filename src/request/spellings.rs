@@ -16,7 +16,7 @@ pub(crate) enum Spelling {
 /// Those that differ in one part come first.
 pub(crate) fn others(url: &str) -> Vec<String> {
     let mut urls = Vec::new();
-    // Parsers cut these off or drop them, so they do not mean what their escapes do.
+    // Parsers cut a URL at `#` and drop these other bytes, so escaping one would change what the URL means.
     if url.bytes().any(|byte| byte == b'#' || byte.is_ascii_control()) || url.ends_with(' ') {
         return urls;
     }

@@ -126,5 +126,5 @@ fn rfc3339_ms(text: &str) -> Option<i64> {
 }
 
 fn digits(text: &str) -> Option<i64> {
-    text.as_bytes().first().filter(|first| first.is_ascii_digit()).and_then(|_| text.parse().ok())
+    if text.as_bytes().first()?.is_ascii_digit() { text.parse().ok() } else { None }
 }

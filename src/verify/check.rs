@@ -48,7 +48,8 @@ impl Plan {
         let Some(pointer) = self.quirks.each_item else { return self.check_one(incoming, keys, window) };
         let mut first = None;
         for item in batch::list(incoming.document(), pointer)?.unwrap_or_default() {
-            first = first.or(Some(self.check_one(&incoming.item(&item.as_ref()), keys, window)?));
+            let matched = self.check_one(&incoming.item(&item.as_ref()), keys, window)?;
+            first = first.or(Some(matched));
         }
         first.ok_or_else(|| error!(MalformedBody, "The body's {pointer} must be a list of at least one object."))
     }
@@ -67,10 +68,17 @@ impl Plan {
             },
         }
         let mut refusal = None;
-        claim.times.retain(|time| {
-            self.check_time(time, incoming.request.now_ms, window).map_err(|error| refusal = Some(error)).is_ok()
+        claim.times.retain(|time| match self.check_time(time, incoming.request.now_ms, window) {
+            Ok(()) => true,
+            Err(error) => {
+                refusal = Some(error);
+                false
+            }
         });
-        refusal.filter(|_| claim.times.is_empty()).map_or(Ok(()), Err)
+        match refusal {
+            Some(refusal) if claim.times.is_empty() => Err(refusal),
+            _ => Ok(()),
+        }
     }
 
     fn check_one(&self, incoming: &Incoming, keys: &[(usize, Key)], window: TimeWindow) -> Result<KeyMatch, Error> {
@@ -124,7 +132,7 @@ impl Plan {
         claim: &Claim,
         own: &[String],
     ) -> Result<Option<KeyMatch>, Error> {
-        // A signature of another size may be for the provider's next scheme, which should not wait for all this.
+        // Each spelling costs a hash, and none can match a signature of the wrong size, such as another scheme's.
         if incoming.spelling == Spelling::Exact || !self.could_match(claim) {
             return Ok(None);
         }

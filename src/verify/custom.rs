@@ -91,7 +91,7 @@ impl CustomProvider {
                 occurred_at: if self.occurred_at.is_some() { &[] } else { base.events.by_type.occurred_at },
                 subject: if self.subject.is_some() { &[] } else { base.events.by_type.subject },
             },
-            trim_subject: base.events.trim_subject.filter(|_| self.subject.is_none()),
+            trim_subject: if self.subject.is_some() { None } else { base.events.trim_subject },
             former_subject: base.events.former_subject.map(|former| self.subject.as_deref().unwrap_or(former)),
             batch: self.batch.as_deref().map_or(base.events.batch, Batch::At),
             ..base.events
@@ -151,8 +151,11 @@ impl CustomProvider {
 
 /// A locator with its headers' names in lower case.
 pub(super) fn locator(option: &str, text: &str) -> Result<String, Error> {
+    if text.is_empty() {
+        return Ok(String::new());
+    }
     let mut places = Vec::new();
-    for place in text.split('|').map(str::trim_ascii).filter(|_| !text.is_empty()) {
+    for place in text.split('|').map(str::trim_ascii) {
         let header = place.strip_prefix("header:").unwrap_or(place).trim_ascii();
         // A dot is legal in a header's name, but here it is nearly always a path such as data.id.
         let is_header =

@@ -52,12 +52,17 @@ pub(super) fn prepare(options: &Options, secrets: &[&str], key_use: KeyUse) -> R
         plans.extend(Plan::new(scheme, options)?.map(|plan| (plan, scheme.key)));
     }
     for (index, secret) in secrets.iter().enumerate() {
-        let mut outcomes = Vec::new();
+        let (mut fits_a_plan, mut first_fault) = (false, None);
         for (plan, format) in &mut plans {
-            let derived = keys::derive(secret, plan.algorithm, *format, key_use);
-            outcomes.push(derived.map(|keys| plan.keys.extend(keys.into_iter().map(|key| (index, key)))));
+            match keys::derive(secret, plan.algorithm, *format, key_use) {
+                Ok(keys) => {
+                    plan.keys.extend(keys.into_iter().map(|key| (index, key)));
+                    fits_a_plan = true;
+                }
+                Err(fault) => first_fault = first_fault.or(Some(fault)),
+            }
         }
-        if let Some(Err(fault)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
+        if !fits_a_plan && let Some(fault) = first_fault {
             let which =
                 if secrets.len() > 1 { format!("Secret {} of the list", index + 1) } else { "The secret".into() };
             return Err(error!(InvalidSecret, "{which} {fault}"));

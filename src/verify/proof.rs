@@ -10,6 +10,8 @@ pub(super) struct KeyMatch {
 }
 
 /// How a request verified, small enough for a host to hold as one number.
+///
+/// From the lowest byte: whether it is signed and inflated; whether it is timed, and its spelling; the key; the plan.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Proof(pub u32);
 

@@ -77,9 +77,10 @@ fn sign_one(plan: &Plan, draft: &mut Draft) -> Result<(), Error> {
         TimePlace::Item(prefix) => items.push(format!("{prefix}{time}")),
         TimePlace::At(places) => {
             let as_json = if plan.time_unit == TimeUnit::Milliseconds { time.clone() } else { json::quote(&time) };
-            draft
-                .set(places, &time, &as_json)
-                .or_else(|error| if plan.time_is_optional() { Ok(()) } else { Err(error) })?;
+            let written = draft.set(places, &time, &as_json);
+            if !plan.time_is_optional() {
+                written?;
+            }
         }
     }
     draft.read(|incoming| {

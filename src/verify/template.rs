@@ -26,7 +26,9 @@ pub(super) fn parse(template: &str, id: &str, subscription: &Subscription) -> Re
     while let Some((text, after)) = rest.split_once('{') {
         let (name, after) =
             after.split_once('}').ok_or_else(|| error!(InvalidConfig, "`content` has a {{ that is never closed."))?;
-        parts.extend((!text.is_empty()).then(|| TemplatePart::Text(text.into())));
+        if !text.is_empty() {
+            parts.push(TemplatePart::Text(text.into()));
+        }
         parts.push(match name {
             "body" => TemplatePart::Body,
             "crc32" => TemplatePart::Crc32,
@@ -49,7 +51,9 @@ pub(super) fn parse(template: &str, id: &str, subscription: &Subscription) -> Re
         });
         rest = after;
     }
-    parts.extend((!rest.is_empty()).then(|| TemplatePart::Text(rest.into())));
+    if !rest.is_empty() {
+        parts.push(TemplatePart::Text(rest.into()));
+    }
     if parts.iter().filter(|part| **part == TemplatePart::Body).count() > 1 {
         return Err(error!(InvalidConfig, "`content` may hold {{body}} only once."));
     }

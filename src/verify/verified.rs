@@ -116,7 +116,8 @@ impl<'a> Verified<'a> {
         self.plan()?.keys.get(self.proof.plan_and_key().1).map(|(index, _)| *index)
     }
 
-    /// A signed token that covers no event. Accept it only ever with one `content_hash`.
+    /// A signed token, where the signature does not cover the event. Whoever captures it could send it with another
+    /// body, so accept it only ever with one `content_hash`.
     pub fn nonce(&self) -> Option<String> {
         self.plan()?;
         self.read(|content| content.locate(self.options.provider().token).map(Into::into))
@@ -135,9 +136,13 @@ impl<'a> Verified<'a> {
     /// Each event's subject as the first release read it, or nothing where that is its subject still.
     pub fn former_subjects(&self) -> Vec<Option<String>> {
         let rules = self.options.provider().events;
-        // It did not inflate a body, and so found nothing in one.
-        let locator = rules.former_subject.or(self.inflated.as_ref().map(|_| rules.subject));
-        locator.map_or(Vec::new(), |locator| event::locate_in_each(rules.batch, &self.incoming, locator))
+        let locator = match rules.former_subject {
+            Some(locator) => locator,
+            // The first release read a gzipped body without inflating it, so the same locator gave it another subject.
+            None if self.inflated.is_some() => rules.subject,
+            None => return Vec::new(),
+        };
+        event::locate_in_each(rules.batch, &self.incoming, locator)
     }
 
     /// The signed time, where it stands in a header or field of its own.
@@ -173,11 +178,11 @@ impl<'a> Verified<'a> {
     }
 
     fn plan(&self) -> Option<&'a Plan> {
-        self.plans.get(self.proof.plan_and_key().0).filter(|_| self.proof != Proof::UNSIGNED)
+        if self.proof == Proof::UNSIGNED { None } else { self.plans.get(self.proof.plan_and_key().0) }
     }
 
     fn handshake(&self) -> Option<&Reply> {
-        let proof = self.plan().map(|_| self.proof);
+        let proof = if self.plan().is_some() { Some(self.proof) } else { None };
         self.reply
             .get_or_init(|| self.read(|content| handshake::reply(self.options, self.plans, content, proof)).ok()?)
             .as_ref()

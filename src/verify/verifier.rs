@@ -82,9 +82,10 @@ impl Verifier {
     ///
     /// The address is the provider's own, and a request that would be refused anyway is refused here first.
     pub fn certificate_url(&self, request: &Request) -> Result<Option<String>, Error> {
-        let Some(source) = self.options.provider().certificate.filter(|_| self.fetches_certificate()) else {
+        if !self.fetches_certificate() {
             return Ok(None);
-        };
+        }
+        let Some(source) = self.options.provider().certificate else { return Ok(None) };
         self.check_sizes(request)?;
         let incoming = self.read(request);
         let plan = self.plans.iter().find(|plan| plan.applies(&incoming));
@@ -176,7 +177,8 @@ impl Verifier {
     fn authenticate_either_form(&self, incoming: &Incoming) -> Result<(Proof, Option<Vec<u8>>), Error> {
         let as_sent = self.authenticate(incoming, self.window);
         let size = match (gzip::inflated_size(incoming), &as_sent) {
-            // Where only fields are signed, gzip could carry the signed ones in its header and inflate to others.
+            // A signature over fields leaves the other bytes free. A forger could put the signed fields in gzip's
+            // header and others in what it inflates to, so such a body is not inflated.
             (Some(size), Ok(proof)) if !self.plans[proof.plan_and_key().0].signs_fields() => size,
             (Some(size), Err(_)) if size <= MAX_UNVERIFIED_INFLATED_BYTES => size,
             _ => return Ok((as_sent?, None)),
@@ -191,6 +193,7 @@ impl Verifier {
         let mut refusal: Option<Error> = None;
         let mut offers_current_scheme = false;
         for (index, plan) in self.plans.iter().enumerate() {
+            // A superseded scheme is weaker, so it may not rescue a request whose current signature failed.
             if (plan.legacy && offers_current_scheme) || !plan.applies(incoming) {
                 continue;
             }
@@ -205,7 +208,9 @@ impl Verifier {
                 Ok(matched) => return Ok(Proof::new(index, matched)),
                 Err(error) => {
                     offers_current_scheme |= !plan.legacy && error.code() != Code::MissingHeader;
-                    refusal = refusal.filter(|best| best.code() >= error.code()).or(Some(error));
+                    if refusal.as_ref().is_none_or(|best| error.code() > best.code()) {
+                        refusal = Some(error);
+                    }
                 }
             }
         }
@@ -247,7 +252,7 @@ fn header_names(options: &Options, plans: &[Plan]) -> Vec<String> {
     let certificate = provider.certificate.map_or("", |source| source.place);
     let locators =
         provider.events.locators().chain([chosen, certificate, provider.reads, "content-type|content-encoding"]);
-    // So that a refusal can say when only a superseded scheme's header came.
+    // A superseded scheme has no plan unless `legacy` is set. Its header is still read, so that a refusal can name it.
     let locators =
         locators.chain(provider.schemes.iter().filter(|scheme| scheme.legacy).map(|scheme| scheme.signature));
     let mut names: Vec<String> = Vec::new();
@@ -276,7 +281,7 @@ fn fetched_key(plan: &Plan, incoming: &Incoming) -> Result<Key, Error> {
     Ok(Key::Public(key))
 }
 
-/// A pinned certificate that has run out is the receiver's to replace.
+/// A certificate that was given as the secret is the receiver's to renew, so its expiry is not the sender's fault.
 fn check_dates(keys: &[(usize, Key)], incoming: &Incoming) -> Result<(), Error> {
     if keys.iter().all(|(_, key)| matches!(key, Key::Public(key) if !key.is_valid_at(incoming.request.now_ms))) {
         return Err(error!(InvalidSecret, "The certificate is out of date. Replace it, or leave `secret` out."));

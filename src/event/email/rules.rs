@@ -78,7 +78,8 @@ impl EmailRules {
         };
         if email.recipients.is_empty() {
             email.recipients = addresses(event, self.addressees);
-            // One bad address must not get the others suppressed.
+            // The event does not say which addressee it is about. Suppressing all would punish good addresses, so of
+            // several only those that the reason names are kept.
             if email.suppresses() && email.recipients.len() > 1 {
                 let reason = email.reason.as_deref().unwrap_or_default();
                 email.recipients.retain(|address| mentions(reason, address));

@@ -71,7 +71,7 @@ pub(crate) fn sendgrid(item: &Document) -> Option<Email> {
         ..EmailRules::EMPTY
     };
     let Some(mut email) = RULES.read(item) else {
-        return item.as_form().and_then(|_| INBOUND_PARSE.read(item));
+        return if item.as_form().is_some() { INBOUND_PARSE.read(item) } else { None };
     };
     if let Some(id) = &mut email.message_id {
         id.truncate(sendgrid_message_id(id).len());
@@ -138,12 +138,15 @@ pub(crate) fn mailgun(body: &Document) -> Option<Email> {
     // A rejected message has only its To header, which is used if it is plainly one address.
     if email.kind == Failed && email.recipients.is_empty() {
         let to = body.text("/event-data/message/headers/to").unwrap_or_default();
-        email.recipients.extend(bare(&to).filter(|_| to.split('@').count() == 2).map(String::from));
+        if to.split('@').count() == 2 {
+            email.recipients.extend(bare(&to).map(String::from));
+        }
     }
     Some(email)
 }
 
-/// The sender is empty for a bounce message, and comes twice if the mail has a header of that name.
+/// A route's form always has `sender`. Only its presence counts, since it is empty for a bounce message, and comes
+/// twice if the mail has a header of that name.
 pub(crate) fn is_mailgun_route(body: &Document) -> bool {
     !matches!(body.field("/sender"), FieldValue::Missing)
 }

@@ -25,11 +25,16 @@ pub(super) fn find(body: &[u8], search: &mut Search) -> Option<Diagnosis> {
     let how = if let Some(how) = wrappings::find(text, search) {
         how
     } else if serde_json::from_str::<&serde_json::value::RawValue>(text).is_err() {
-        forms::matches(text, search).then_some("The form was parsed and encoded again, with other escapes")?
+        if !forms::matches(text, search) {
+            return None;
+        }
+        "The form was parsed and encoded again, with other escapes"
     } else if let Some(original) = reformat::find(text, search) {
         &format!("The JSON was parsed and written out again; the sender signed it {original}")
+    } else if forms::matches(&forms::from_json(text)?, search) {
+        "The form was parsed and written out as JSON"
     } else {
-        forms::matches(&forms::from_json(text)?, search).then_some("The form was parsed and written out as JSON")?
+        return None;
     };
     Some(Cause::BodyReformatted.because(format!("{how}. {RAW_BYTES}")))
 }

@@ -46,13 +46,18 @@ impl Verifier {
     }
 
     fn vary_body(&self, request: &Request) -> Option<Diagnosis> {
-        let body = (request.body.size() <= MAX_DIAGNOSED_BYTES).then(|| request.body.bytes())?;
-        bodies::find(body, &mut Search::new(self, request))
+        if request.body.size() > MAX_DIAGNOSED_BYTES {
+            return None;
+        }
+        bodies::find(request.body.bytes(), &mut Search::new(self, request))
     }
 
     fn vary_url(&self, request: &Request) -> Option<Diagnosis> {
+        if !self.plans.iter().any(|plan| plan.signs_url()) {
+            return None;
+        }
         let incoming = self.read(request);
-        let checked = incoming.url().filter(|_| self.plans.iter().any(|plan| plan.signs_url()))?;
+        let checked = incoming.url()?;
         let mut options = self.options.clone();
         options.subscription.public_url = None;
         let without_public_url = Verifier::new(&options, &self.secret_texts()).ok()?;
@@ -61,20 +66,21 @@ impl Verifier {
 
     fn vary_secret(&self, request: &Request) -> Option<Diagnosis> {
         let mut rekeyed = Verifier::new(&self.options, &self.secret_texts()).ok()?;
-        let readings = self.secrets.iter().flat_map(|secret| other_readings(secret));
-        let (reading, _) = readings.into_iter().find(|(_, bytes)| {
+        for (reading, bytes) in self.secrets.iter().flat_map(|secret| other_readings(secret)) {
             for plan in &mut rekeyed.plans {
                 if let Algorithm::Hmac(hash) = plan.algorithm {
-                    plan.keys = vec![(0, Key::Mac(MacKey::new(hash, bytes)))];
+                    plan.keys = vec![(0, Key::Mac(MacKey::new(hash, &bytes)))];
                 }
             }
-            matches(&rekeyed, request, Spelling::Exact)
-        })?;
-        Some(Cause::SecretEncoding.because(format!(
-            "The secret is right, but the sender's key is {reading}, which is not how {} reads it. Choose the \
-             sender's own preset, or a custom scheme with that `key`.",
-            self.provider_name()
-        )))
+            if matches(&rekeyed, request, Spelling::Exact) {
+                return Some(Cause::SecretEncoding.because(format!(
+                    "The secret is right, but the sender's key is {reading}, which is not how {} reads it. Choose the \
+                     sender's own preset, or a custom scheme with that `key`.",
+                    self.provider_name()
+                )));
+            }
+        }
+        None
     }
 
     fn vary_provider(&self, request: &Request) -> Option<Diagnosis> {
@@ -103,7 +109,7 @@ fn is_about_time(refusal: &Error) -> bool {
 fn other_readings(secret: &str) -> Vec<(&'static str, Vec<u8>)> {
     let whole = tidy(secret);
     let bare = whole.strip_prefix("whsec_").unwrap_or(whole);
-    let as_whsec = keys::key_bytes(whole, KeyFormat::Whsec).ok().and_then(|mut keys| keys.pop());
+    let as_whsec = keys::key_bytes(whole, KeyFormat::Whsec).ok().and_then(|keys| keys.into_iter().next());
     let readings = [
         ("the secret's whole text", Some(whole.into())),
         ("the text after whsec_", Some(bare.into())),
