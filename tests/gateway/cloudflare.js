@@ -31,8 +31,8 @@ const onPlatform = (Real) =>
     fetch(request) {
       return this.real.fetch(request);
     }
-    alarm() {
-      return this.real.alarm();
+    alarm(info) {
+      return this.real.alarm(info);
     }
   };
 

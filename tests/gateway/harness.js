@@ -1,24 +1,14 @@
 // Runs the built Worker in the real runtime, with its storage on disk, beside origins that tests script.
 // @ts-nocheck: a test helper, though the benchmarks import it too.
-import { spawn } from "node:child_process";
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Webhook } from "standardwebhooks";
-import workerd from "workerd";
-import { testEnvironment } from "../../scripts/test-environment.js";
-
-const root = fileURLToPath(new URL("../..", import.meta.url));
-const toml = readFileSync(join(root, "wrangler.toml"), "utf8");
-const compatibilityDate = toml.match(/compatibility_date = "(.+)"/)[1];
-const compatibilityFlags = toml.match(/compatibility_flags = (.+)/)[1];
-const objects = [...toml.matchAll(/name = "(\w+)"\nclass_name = "(\w+)"/g)].map(([, name, type]) => ({ name, type }));
+import { newFolder, spawnWorkerd, spawnWrangler } from "./runtime.js";
 
 /** The value of the Worker secret `SECRET`, which `SOURCE` names. */
 export const SECRET = `whsec_${randomBytes(32).toString("base64")}`;
@@ -32,6 +22,7 @@ export const SOURCE = { provider: "resend", secret: "SECRET" };
  * @param {Record<string, string>} [options.services] Service bindings, each to an origin's URL.
  * @param {string} [options.internet] An origin's URL, to be sent every outbound request in place of its host.
  * @param {string} [options.main] A module to run in the Worker's place, such as `PROBE`. It can import ./index.js.
+ * @param {Record<string, string>} [options.modules] More files for `main` to import: the path of each, by its name.
  * @param {boolean} [options.assets] Run under `wrangler dev`, which also serves the dashboard.
  * @param {boolean} [options.inspect] Open V8's inspector, at `inspectorUrl`.
  */
@@ -51,15 +42,13 @@ class Gateway {
   inspectorUrl = "";
   /** All that the runtime has printed. */
   log = "";
-  folder = mkdtempSync(join(tmpdir(), "hooksieve-"));
+  folder = newFolder();
   #options;
   #process;
   #kill = () => this.#process.kill(this.#options.assets ? "SIGTERM" : "SIGKILL");
 
   constructor(options) {
     this.#options = options;
-    mkdirSync(join(this.folder, "data"));
-    for (const file of ["index.js", "index_bg.wasm"]) copyFileSync(join(root, "build", file), join(this.folder, file));
   }
 
   get pid() {
@@ -146,7 +135,34 @@ class Gateway {
     return this.ok("GET", `/api/events/${id}`);
   }
 
-  /** With `main: PROBE`, asks a shard (`"main/0"`) or `"control"` to do what probe.js offers. */
+  /**
+   * Each object that has had a request or an alarm since the runtime started, by name. `calls` and `alarms` are what it
+   * got, and the rest is what it asked for: see `newDemand` in limits.js. Probes are not counted.
+   * @returns {Promise<Record<string, Record<string, number>>>}
+   */
+  async objects() {
+    return (await this.fetch("/harness/objects")).body;
+  }
+
+  /**
+   * Each call that met one of Cloudflare's limits, over all restarts. `limit` is "connections" for a fetch that had to
+   * queue, "budget" for a call that was refused, or "unattributed" for one that the harness could charge to nobody.
+   * @returns {Promise<{ limit: string, kind: "fetch" | "object", caller: string }[]>}
+   */
+  async breaches() {
+    // Between two turns, Node reads what the runtime has printed.
+    await nextTurn();
+    await nextTurn();
+    return [...this.log.matchAll(/breach (\{.*?\})/g)].map(([, breach]) => JSON.parse(breach));
+  }
+
+  /** Throws if a budget was spent, or may have been unseen. */
+  async checkBudgets() {
+    const spent = (await this.breaches()).filter(({ limit }) => limit !== "connections");
+    if (spent.length > 0) throw new Error(`${spent.length} calls broke the budget, first ${JSON.stringify(spent[0])}`);
+  }
+
+  /** With `main: PROBE`, asks a shard (`"main/0"`), `"control"`, `"cron"` or `"isolate"` for what probe.js offers. */
   async probe(object, request = {}) {
     const answer = await this.fetch("/probe", { method: "POST", body: JSON.stringify({ object, ...request }) });
     if (answer.status !== 200) throw new Error(`The probe failed: ${answer.bytes}\n${this.log.slice(-1000)}`);
@@ -224,67 +240,17 @@ export async function until(check, timeout = 60_000) {
   throw new Error(`Timed out waiting for ${check}`);
 }
 
-/** For one test: a gateway, and an origin that is its endpoint `app` unless `endpoint` is null. */
+/**
+ * For one test: a gateway, and an origin that is its endpoint `app` unless `endpoint` is null.
+ * The test fails if the gateway spends a subrequest budget.
+ */
 export async function setUp(test, { endpoint = {}, handler, ...options } = {}) {
   const [gateway, origin] = await Promise.all([startGateway(options), startOrigin(handler)]);
-  test.after(() => Promise.all([gateway.stop(), origin.stop()]));
+  test.after(async () => {
+    await Promise.all([gateway.stop(), origin.stop()]);
+    // A hook that throws cancels those after it, so this one goes behind any that the test has added.
+    test.after(() => gateway.checkBudgets());
+  });
   const created = endpoint && (await gateway.ok("PUT", "/api/endpoints/app", { url: origin.url, ...endpoint }));
   return { gateway, origin, secret: created?.secret };
-}
-
-function spawnWorkerd(folder, vars, { main, services = {}, internet, inspect }) {
-  const text = (value) => JSON.stringify(value);
-  const external = (name, url) => `(name = "${name}", external = (address = "${new URL(url).host}", http = ()))`;
-  const variable = ([name, value]) =>
-    `(name = "${name}", ${typeof value === "string" ? `text = ${text(value)}` : `json = ${text(text(value))}`})`;
-  const bindings = [
-    ...Object.entries(vars).map(variable),
-    ...objects.map(({ name, type }) => `(name = "${name}", durableObjectNamespace = "${type}")`),
-    ...Object.keys(services).map((name) => `(name = "${name}", service = "${name}")`),
-  ];
-  if (main) copyFileSync(main, join(folder, "main.js"));
-  const modules = [...(main ? ["main.js"] : []), "index.js"].map(
-    (name) => `(name = "${name}", esModule = embed "${name}")`,
-  );
-  const worker = `(name = "gateway", worker = (
-    modules = [${modules}, (name = "index_bg.wasm", wasm = embed "index_bg.wasm")],
-    compatibilityDate = "${compatibilityDate}",
-    compatibilityFlags = ${compatibilityFlags},
-    bindings = [${bindings}],
-    durableObjectNamespaces = [${objects.map(({ type }) => `(className = "${type}", uniqueKey = "${type}", enableSql = true)`)}],
-    durableObjectStorage = (localDisk = "data")))`;
-  const all = [
-    worker,
-    `(name = "data", disk = (path = "data", writable = true))`,
-    internet ? external("internet", internet) : `(name = "internet", network = (allow = ["local"]))`,
-    ...Object.entries(services).map(([name, url]) => external(name, url)),
-  ];
-  writeFileSync(
-    join(folder, "config.capnp"),
-    `using Workerd = import "/workerd/workerd.capnp";
-    const config :Workerd.Config = (
-      services = [${all}],
-      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "gateway")]);`,
-  );
-  const flags = ["--control-fd=3", "--experimental", ...(inspect ? ["--inspector-addr=127.0.0.1:0"] : [])];
-  return spawn(workerd.default, ["serve", "config.capnp", ...flags], {
-    cwd: folder,
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
-  });
-}
-
-function spawnWrangler(folder, vars) {
-  const variables = Object.entries(vars).map(
-    ([name, value]) => `${name} = ${JSON.stringify(typeof value === "string" ? value : JSON.stringify(value))}`,
-  );
-  const config = toml
-    .replace(/^main = .*/m, 'main = "index.js"')
-    .replace(/^directory = "(.*)"/m, (_, path) => `directory = ${JSON.stringify(join(root, path))}`)
-    .replace(/^\[vars\b.*\n(.+\n)*/gm, "");
-  writeFileSync(join(folder, "wrangler.toml"), `${config}\n[vars]\n${variables.join("\n")}\n`);
-  const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
-  const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
-  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
-  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
-  return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
 }

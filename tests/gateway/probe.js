@@ -1,32 +1,48 @@
-// Runs in workerd around the built Worker, to see what the local runtime does not enforce: rows, row sizes and fetches.
+// Runs in workerd around the built Worker, to measure its storage and calls, and to make parts of the platform fail.
+import { currentRecord } from "./limits.js";
 
-let wasm;
-WebAssembly.Instance = new Proxy(WebAssembly.Instance, { construct: (Real, args) => (wasm = new Real(...args)) });
+let [wasm, wasmInstances] = [undefined, 0];
+WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+  construct(Real, args) {
+    wasmInstances++;
+    return (wasm = new Real(...args));
+  },
+});
 const { default: Gateway, Control: RealControl, Shard: RealShard } = await import("./index.js");
 
-const fetches = { open: 0, mostOpen: 0, inRun: 0, mostInRun: 0 };
-const realFetch = globalThis.fetch;
-globalThis.fetch = (...args) => {
-  fetches.mostOpen = Math.max(fetches.mostOpen, ++fetches.open);
-  fetches.mostInRun = Math.max(fetches.mostInRun, ++fetches.inRun);
-  return realFetch(...args).finally(() => fetches.open--);
-};
+const realNow = Date.now;
+const wasmUsage = () => ({ wasmBytes: wasm.exports.memory.buffer.byteLength, wasmInstances });
+
+function probeIsolate({ resetWasm, isClockStill }) {
+  // Cloudflare sets this word when it kills a request for CPU, and the glue makes a new instance at its next call.
+  if (resetWasm) new Int32Array(wasm.exports.memory.buffer)[wasm.exports.__instance_terminated.value / 4] = 1;
+  // On Cloudflare the clock does not move during a chain of zero timers. Timers and alarms still fire.
+  const now = Date.now();
+  if (isClockStill !== undefined) Date.now = isClockStill ? () => now : realNow;
+  return { ...wasmUsage(), now: Date.now() };
+}
+
+/** By an object's id, so that its counts and faults outlive an eviction or an abort. */
+const kept = new Map();
+
+function keptFor(id) {
+  const usage = { rowsRead: 0, rowsWritten: 0, alarmsSet: 0, alarmsThrown: 0, aborts: 0, largestRow: 0 };
+  if (!kept.has(id)) kept.set(id, { usage, faults: { failing: null, isDeaf: false } });
+  return kept.get(id);
+}
 
 const sizeOf = (value) => value?.byteLength ?? new TextEncoder().encode(String(value)).length;
 
 const probed = (Real) =>
   class {
-    usage = { rowsRead: 0, rowsWritten: 0, alarmsSet: 0, alarmsThrown: 0, calls: 0, largestRow: 0 };
     cursors = [];
-    failing;
-    isDeaf = false;
 
     constructor(state, env) {
       const { storage } = state;
-      this.storage = storage;
+      Object.assign(this, keptFor(state.id.toString()), { storage });
       const sql = {
         exec: (query, ...values) => {
-          if (this.failing?.test(query)) throw new Error("database or disk is full: SQLITE_FULL");
+          if (this.faults.failing?.test(query)) throw new Error("database or disk is full: SQLITE_FULL");
           const size = values.reduce((sum, value) => sum + sizeOf(value), 0);
           this.usage.largestRow = Math.max(this.usage.largestRow, size);
           this.count();
@@ -39,15 +55,21 @@ const probed = (Real) =>
       };
       const setAlarm = (time) => {
         this.usage.alarmsSet++;
-        if (!this.isDeaf) storage.setAlarm(time);
+        if (!this.faults.isDeaf) storage.setAlarm(time);
       };
       const wrapped = {
         sql,
         setAlarm,
         getAlarm: () => storage.getAlarm(),
+        sync: () => storage.sync(),
         transactionSync: (work) => storage.transactionSync(work),
       };
-      this.real = new Real({ storage: wrapped, waitUntil: (work) => state.waitUntil(work) }, env);
+      const abort = (...args) => {
+        this.count();
+        this.usage.aborts++;
+        state.abort(...args);
+      };
+      this.real = new Real({ id: state.id, storage: wrapped, abort, waitUntil: (work) => state.waitUntil(work) }, env);
     }
 
     /** A cursor's counts are final once the next statement starts. */
@@ -59,32 +81,28 @@ const probed = (Real) =>
     }
 
     async fetch(request) {
-      if (!request.url.endsWith("/probe")) {
-        this.usage.calls++;
-        return this.real.fetch(request);
-      }
-      const { sql, values = [], failing, isDeaf = this.isDeaf, message } = await request.json();
+      if (!request.url.endsWith("/probe")) return this.real.fetch(request);
+      const { sql, values = [], failing, isDeaf = this.faults.isDeaf, message } = await request.json();
       if (message) return Response.json(await (await this.real.fetch(new Request(message.url, message))).json());
       // Statements that match `failing` throw; while `isDeaf`, alarms are lost.
-      if (failing !== undefined) this.failing = failing && new RegExp(failing);
-      if ((this.isDeaf = isDeaf)) await this.storage.deleteAlarm();
+      if (failing !== undefined) this.faults.failing = failing && new RegExp(failing);
+      if ((this.faults.isDeaf = isDeaf)) await this.storage.deleteAlarm();
       const rows = sql && this.storage.sql.exec(sql, ...values).toArray();
       const plain = (_, value) => (value instanceof ArrayBuffer ? { hex: new Uint8Array(value).toHex() } : value);
       this.count();
       const body = {
         ...this.usage,
-        ...fetches,
-        wasmBytes: wasm.exports.memory.buffer.byteLength,
+        ...currentRecord(),
+        ...wasmUsage(),
         rows,
         alarm: await this.storage.getAlarm(),
       };
       return new Response(JSON.stringify(body, plain), { headers: { "content-type": "application/json" } });
     }
 
-    async alarm() {
-      if (Real === RealShard) fetches.inRun = 0;
+    async alarm(info) {
       try {
-        await this.real.alarm();
+        await this.real.alarm(info);
       } catch (error) {
         this.usage.alarmsThrown++;
         throw error;
@@ -100,7 +118,8 @@ export default {
     const gateway = new Gateway(context, env);
     if (!request.url.endsWith("/probe")) return gateway.fetch(request);
     const body = await request.text();
-    const { object } = JSON.parse(body);
+    const { object, ...asked } = JSON.parse(body);
+    if (object === "isolate") return Response.json(probeIsolate(asked));
     if (object === "cron") {
       await gateway.scheduled({ cron: "*/5 * * * *", scheduledTime: Date.now(), type: "scheduled" });
       return Response.json({});

@@ -1,0 +1,90 @@
+// Configures and starts the runtime's process, in a folder that holds a copy of the built Worker.
+// @ts-nocheck: a test helper, though the benchmarks import it too.
+import { spawn } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import workerd from "workerd";
+import { testEnvironment } from "../../scripts/test-environment.js";
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+const toml = readFileSync(join(root, "wrangler.toml"), "utf8");
+const compatibilityDate = toml.match(/compatibility_date = "(.+)"/)[1];
+const compatibilityFlags = JSON.parse(toml.match(/compatibility_flags = (.+)/)[1]);
+const objects = [...toml.matchAll(/name = "(\w+)"\nclass_name = "(\w+)"/g)].map(([, name, type]) => ({ name, type }));
+
+const BUILT = ["index.js", "index_bg.wasm"];
+
+export function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "hooksieve-"));
+  mkdirSync(join(folder, "data"));
+  for (const file of BUILT) cpSync(join(root, "build", file), join(folder, file));
+  return folder;
+}
+
+/** Bare workerd, with `main` under Cloudflare's limits. It announces its ports on descriptor 3. */
+export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, internet, inspect }) {
+  const text = (value) => JSON.stringify(value);
+  const external = (name, url) => `(name = "${name}", external = (address = "${new URL(url).host}", http = ()))`;
+  const variable = ([name, value]) =>
+    `(name = "${name}", ${typeof value === "string" ? `text = ${text(value)}` : `json = ${text(text(value))}`})`;
+  const bindings = [
+    ...Object.entries(vars).map(variable),
+    ...objects.map(({ name, type }) => `(name = "${name}", durableObjectNamespace = "${type}")`),
+    ...Object.keys(services).map((name) => `(name = "${name}", service = "${name}")`),
+  ];
+  const beside = (name) => join(import.meta.dirname, name);
+  const files = {
+    "entry.js": beside("entry.js"),
+    "limits.js": beside("limits.js"),
+    "main.js": main ?? beside("plain.js"),
+    ...modules,
+  };
+  for (const [name, path] of Object.entries(files)) cpSync(path, join(folder, name));
+  const embedded = [...Object.keys(files), ...BUILT].map(
+    (name) => `(name = "${name}", ${name.endsWith(".wasm") ? "wasm" : "esModule"} = embed "${name}")`,
+  );
+  const worker = `(name = "gateway", worker = (
+    modules = [${embedded}],
+    compatibilityDate = "${compatibilityDate}",
+    compatibilityFlags = ${text([...compatibilityFlags, "nodejs_als"])},
+    bindings = [${bindings}],
+    durableObjectNamespaces = [${objects.map(({ type }) => `(className = "${type}", uniqueKey = "${type}", enableSql = true)`)}],
+    durableObjectStorage = (localDisk = "data")))`;
+  const all = [
+    worker,
+    `(name = "data", disk = (path = "data", writable = true))`,
+    internet ? external("internet", internet) : `(name = "internet", network = (allow = ["local"]))`,
+    ...Object.entries(services).map(([name, url]) => external(name, url)),
+  ];
+  writeFileSync(
+    join(folder, "config.capnp"),
+    `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (
+      services = [${all}],
+      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "gateway")]);`,
+  );
+  const flags = ["--control-fd=3", "--experimental", ...(inspect ? ["--inspector-addr=127.0.0.1:0"] : [])];
+  return spawn(workerd.default, ["serve", "config.capnp", ...flags], {
+    cwd: folder,
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+  });
+}
+
+/** `wrangler dev`, which holds the Worker to no limits. */
+export function spawnWrangler(folder, vars) {
+  const variables = Object.entries(vars).map(
+    ([name, value]) => `${name} = ${JSON.stringify(typeof value === "string" ? value : JSON.stringify(value))}`,
+  );
+  const config = toml
+    .replace(/^main = .*/m, 'main = "index.js"')
+    .replace(/^directory = "(.*)"/m, (_, path) => `directory = ${JSON.stringify(join(root, path))}`)
+    .replace(/^\[vars\b.*\n(.+\n)*/gm, "");
+  writeFileSync(join(folder, "wrangler.toml"), `${config}\n[vars]\n${variables.join("\n")}\n`);
+  const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
+  const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
+  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
+  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
+  return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
+}
