@@ -2,5 +2,6 @@
 import { runBenchmarks } from "./benchmarks.ts";
 import { build } from "./build.ts";
 
-const parts = ["ingest", "delivery", "memory", "rows"].map((name) => [name, [`bench/gateway/${name}.ts`]]);
+const names = ["ingest", "delivery", "backlog", "isolation", "memory", "burst", "rows"];
+const parts = names.map((name) => [name, [`bench/gateway/${name}.ts`]]);
 await runBenchmarks(Object.fromEntries(parts), build);

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SOURCE } from "../../tests/gateway/harness.js";
 import { markdownTable } from "../markdown.ts";
-import { cpuMs, percentiles, requests, send, withGateway } from "./load.ts";
+import { cpuMs, percentiles, requests, send, waitAtMost, withGateway } from "./load.ts";
 
 const [LONE_EVENTS, BACKLOG_PER_SHARD, ORIGIN_MS] = [300, 300, 200];
 
@@ -11,9 +11,10 @@ await withGateway({}, async (gateway, origin) => {
     const [start, cpuBefore, arrived] = [performance.now(), cpuMs(gateway), Promise.withResolvers<number>()];
     origin.handler = () => arrived.resolve(performance.now());
     const [answer] = await send(gateway, [request], 1);
-    const arrival = (await arrived.promise) - start;
+    const arrivedAt = await waitAtMost(10_000, arrived.promise);
+    if (arrivedAt === undefined) throw new Error("An event did not reach the origin.");
     await sleep(20);
-    return { answer: answer!, arrival, cpu: cpuMs(gateway) - cpuBefore };
+    return { answer: answer!, arrival: arrivedAt - start, cpu: cpuMs(gateway) - cpuBefore };
   };
   const results = [];
   for (const request of requests(LONE_EVENTS + 1)) results.push(await sendAlone(request));

@@ -7,8 +7,9 @@ import { startGateway, until } from "../../tests/gateway/harness.js";
 import { median } from "../library/measure.ts";
 import { markdownTable } from "../markdown.ts";
 import { type Gateway, cpuMs, percentiles, requests, send, withGateway } from "./load.ts";
+import { targetTable } from "./targets.ts";
 
-const [EVENTS, CONNECTIONS, ROUNDS, TARGET] = [1500, 32, 15, 0.6];
+const [EVENTS, CONNECTIONS, ROUNDS, TARGET] = [1500, 32, 15, 0.8];
 
 interface Contender {
   name: string;
@@ -36,12 +37,18 @@ async function compare(contenders: Contender[]): Promise<string> {
     const ratio = rates[index]! / rates[0]!;
     return [
       contenders[index]!.name,
-      `${Math.round(rates[index]!)} (${ratio.toFixed(2)}x${ratio < TARGET ? `, target ${TARGET}x missed` : ""})`,
+      `${Math.round(rates[index]!)} (${ratio.toFixed(2)}x)`,
       ...percentiles(rounds.flatMap(({ times }) => times)),
       `${median(rounds.map(({ cpu }) => cpu)).toFixed(2)} ms`,
     ];
   });
-  return markdownTable(["Ingest", "Events a second", "Answer, p50", "Answer, p99", "CPU per event"], rows);
+  const targets = contenders.slice(1).map(({ name }, index) => {
+    const ratio = rates[index + 1]! / rates[0]!;
+    const [measured, target] = [`${ratio.toFixed(2)}x`, `${TARGET}x`];
+    return { name: `Ingest over the baseline: ${name}`, measured, target, isMet: ratio >= TARGET };
+  });
+  const head = ["Ingest", "Events a second", "Answer, p50", "Answer, p99", "CPU per event"];
+  return `${markdownTable(head, rows)}\n${targetTable(targets)}`;
 }
 
 const folder = mkdtempSync(join(tmpdir(), "hooksieve-baseline-"));

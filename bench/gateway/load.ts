@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { sign } from "hooksieve";
 import { SECRET, startGateway, startOrigin } from "../../tests/gateway/harness.js";
 import { eventOfSize, withOrdinaryHeaders } from "../library/fixtures.ts";
@@ -15,12 +16,17 @@ const EVENT = eventOfSize(2048 - '"id":"",'.length - 36).replace('"data":{', '"d
 /** Signed requests for 2 KiB events, each with an id and a subject of its own. */
 export function requests(count: number): Buffer[] {
   return Array.from({ length: count }, () => {
-    const id = crypto.randomUUID();
     const body = EVENT.replace("SUBJECT", crypto.randomUUID());
-    const headers = withOrdinaryHeaders(sign({ provider: "svix", secret: SECRET, id, body }).headers);
-    const lines = Object.entries({ ...headers, "content-length": body.length }).map((pair) => `${pair.join(": ")}\r\n`);
-    return Buffer.from(`POST /in/main HTTP/1.1\r\n${lines.join("")}\r\n${body}`);
+    return Buffer.from(signedHead(body) + body);
   });
+}
+
+/** All of a request but its body, which must be ASCII, under a new id. */
+export function signedHead(body: string): string {
+  const id = crypto.randomUUID();
+  const headers = withOrdinaryHeaders(sign({ provider: "svix", secret: SECRET, id, body }).headers);
+  const lines = Object.entries({ ...headers, "content-length": body.length }).map((pair) => `${pair.join(": ")}\r\n`);
+  return `POST /in/main HTTP/1.1\r\n${lines.join("")}\r\n`;
 }
 
 /** Each request's time to its answer in milliseconds. A connection sends its next as soon as it has one. */
@@ -48,7 +54,7 @@ export async function send({ url }: Gateway, queue: Buffer[], connections: numbe
   return times;
 }
 
-/** Runs `work` on a new gateway whose endpoint `app` is a new origin. */
+/** Runs `work` on a new gateway whose endpoint `app` is a new origin. Fails if a budget was spent. */
 export async function withGateway<Result>(
   options: Parameters<typeof startGateway>[0],
   work: (gateway: Gateway, origin: Origin) => Promise<Result>,
@@ -56,7 +62,11 @@ export async function withGateway<Result>(
   const [gateway, origin] = await Promise.all([startGateway(options), startOrigin()]);
   try {
     await gateway.ok("PUT", "/api/endpoints/app", { url: origin.url });
-    return await work(gateway, origin);
+    const result = await work(gateway, origin);
+    await gateway.checkBudgets();
+    const queued = (await gateway.breaches()).length;
+    if (queued > 0) console.error(`${queued} fetches had to wait for one of their caller's six connections.`);
+    return result;
   } finally {
     origin.stop();
     await gateway.stop();
@@ -68,7 +78,15 @@ export function cpuMs({ pid }: Gateway): number {
   return parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
 }
 
+/** The work's result, or undefined if the time runs out first. */
+export function waitAtMost<Result>(ms: number, work: Promise<Result>): Promise<Result | undefined> {
+  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
+}
+
+export function percentile(times: number[], share: number): number {
+  return times.toSorted((a, b) => a - b)[Math.floor(share * times.length)]!;
+}
+
 export function percentiles(times: number[]): string[] {
-  const sorted = times.toSorted((a, b) => a - b);
-  return [0.5, 0.99].map((share) => `${sorted[Math.floor(share * sorted.length)]!.toFixed(1)} ms`);
+  return [0.5, 0.99].map((share) => `${percentile(times, share).toFixed(1)} ms`);
 }

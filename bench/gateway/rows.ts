@@ -1,12 +1,13 @@
 // What Cloudflare would bill for one event over its life, from the runtime's own counters.
-import { setTimeout as sleep } from "node:timers/promises";
 import { sign } from "hooksieve";
 import { PROBE, SECRET, sendMany, until } from "../../tests/gateway/harness.js";
 import { eventOfSize } from "../library/fixtures.ts";
 import { markdownTable } from "../markdown.ts";
-import { withGateway } from "./load.ts";
+import { type Gateway, withGateway } from "./load.ts";
+import { targetTable } from "./targets.ts";
 
-const EVENTS = 200;
+const [EVENTS, LONE_LIMIT_MS] = [200, 60_000];
+const [MOST_ROWS, MOST_REQUESTS] = [8, 2];
 
 const padding = eventOfSize(1700);
 const plain = (n: number): object => ({ type: "invoice.paid", data: { id: `in_${n}` }, padding });
@@ -16,32 +17,48 @@ const email = (n: number): object => ({
   padding,
 });
 
+/** Waits until the shard has no run under way and none to come. */
+function atRest(gateway: Gateway): Promise<unknown> {
+  return until(async () => {
+    const { alarm, isInAlarm } = await gateway.probe("main/0");
+    return alarm === null && !isInAlarm;
+  });
+}
+
+/** Rows written, rows read and requests, over every object. An alarm is a row when set, and a request when run. */
+async function billed(gateway: Gateway): Promise<number[]> {
+  await atRest(gateway);
+  let [written, read, requests] = [0, 0, 0];
+  for (const name of Object.keys(await gateway.objects())) {
+    const { rowsWritten, alarmsSet, rowsRead, calls, alarms } = await gateway.probe(name);
+    written += rowsWritten + alarmsSet;
+    read += rowsRead;
+    requests += calls + alarms;
+  }
+  return [written, read, requests];
+}
+
 function cost(payload: (n: number) => object, isBurst: boolean): Promise<string[]> {
   return withGateway({ main: PROBE }, async (gateway, origin) => {
-    const usage = async (): Promise<number[]> => {
-      await until(async () => (await gateway.probe("main/0")).alarm === null);
-      const { rowsWritten, alarmsSet, rowsRead, calls } = await gateway.probe("main/0");
-      return [rowsWritten + alarmsSet, rowsRead, calls + alarmsSet];
-    };
     await gateway.send("main", payload(-1));
     await origin.received(1);
-    const before = await usage();
-    if (isBurst) await sendMany(gateway, EVENTS, payload);
-    for (let n = 0; n < EVENTS && !isBurst; n++) {
-      await gateway.send("main", payload(n));
-      await origin.received(n + 2);
-      await sleep(5);
+    const before = await billed(gateway);
+    let sent = isBurst ? (await sendMany(gateway, EVENTS, payload)).length : 0;
+    for (const deadline = Date.now() + LONE_LIMIT_MS; sent < EVENTS && Date.now() < deadline; sent++) {
+      await gateway.send("main", payload(sent));
+      await origin.received(sent + 2);
+      await atRest(gateway);
     }
-    await origin.received(EVENTS + 1);
-    const after = await usage();
+    await origin.received(sent + 1);
+    const after = await billed(gateway);
     const { storageBytes } = (await gateway.ok("GET", "/api/stats")).sources[0];
 
     await gateway.restart({ vars: { RETENTION_DAYS: 1e-8 } });
     await gateway.probe("cron");
     await until(async () => (await gateway.probe("main/0", { sql: "SELECT 1 FROM events" })).rows.length === 0);
-    const expiry = await usage();
-    const each = after.map((count, index) => ((count - before[index]! + expiry[index]!) / EVENTS).toFixed(1));
-    return [...each, `${(storageBytes / EVENTS / 1000).toFixed(1)} KB`];
+    const expiry = await billed(gateway);
+    const each = after.map((count, index) => ((count - before[index]! + expiry[index]!) / sent).toFixed(1));
+    return [...each, `${(storageBytes / sent / 1000).toFixed(1)} KB`];
   });
 }
 
@@ -72,10 +89,22 @@ function tokenCost(): Promise<string[]> {
   });
 }
 
+const lone = await cost(plain, false);
 const rows = [
-  ["With a subject, alone", ...(await cost(plain, false))],
+  ["With a subject, alone", ...lone],
   ["With a subject, in a burst", ...(await cost(plain, true))],
   ["An email event with one tag, alone", ...(await cost(email, false))],
   ["A Mailgun or PayPal token adds", ...(await tokenCost())],
 ];
 console.log(markdownTable(["A 2 KB event", "Rows written", "Rows read", "Object requests", "Stored"], rows));
+
+// Judged as shown, to a tenth: that leaves out the one sweep and the hour's row of history, which are no event's own.
+const atMost = (name: string, measured: string, most: number) => ({
+  name: `A lone event's ${name}, over all objects`,
+  measured,
+  target: `at most ${most}`,
+  isMet: Number(measured) <= most,
+});
+console.log(
+  targetTable([atMost("rows written", lone[0]!, MOST_ROWS), atMost("object requests", lone[2]!, MOST_REQUESTS)]),
+);

@@ -36,6 +36,7 @@ const sizeOf = (value) => value?.byteLength ?? new TextEncoder().encode(String(v
 const probed = (Real) =>
   class {
     cursors = [];
+    isInAlarm = false;
 
     constructor(state, env) {
       const { storage } = state;
@@ -89,23 +90,28 @@ const probed = (Real) =>
       if ((this.faults.isDeaf = isDeaf)) await this.storage.deleteAlarm();
       const rows = sql && this.storage.sql.exec(sql, ...values).toArray();
       const plain = (_, value) => (value instanceof ArrayBuffer ? { hex: new Uint8Array(value).toHex() } : value);
+      const alarm = await this.storage.getAlarm();
       this.count();
       const body = {
         ...this.usage,
         ...currentRecord(),
         ...wasmUsage(),
         rows,
-        alarm: await this.storage.getAlarm(),
+        isInAlarm: this.isInAlarm,
+        alarm,
       };
       return new Response(JSON.stringify(body, plain), { headers: { "content-type": "application/json" } });
     }
 
     async alarm(info) {
+      this.isInAlarm = true;
       try {
         await this.real.alarm(info);
       } catch (error) {
         this.usage.alarmsThrown++;
         throw error;
+      } finally {
+        this.isInAlarm = false;
       }
     }
   };
