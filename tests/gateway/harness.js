@@ -24,6 +24,7 @@ export const SOURCE = { provider: "resend", secret: "SECRET" };
  * @param {string} [options.main] A module to run in the Worker's place, such as `PROBE`. It can import ./index.js.
  * @param {Record<string, string>} [options.modules] More files for `main` to import: the path of each, by its name.
  * @param {boolean} [options.assets] Run under `wrangler dev`, which also serves the dashboard.
+ * @param {string} [options.config] With `assets`, a wrangler.toml to run as it stands.
  * @param {boolean} [options.inspect] Open V8's inspector, at `inspectorUrl`.
  */
 export async function startGateway(options = {}) {

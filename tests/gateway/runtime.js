@@ -73,7 +73,17 @@ export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, 
 }
 
 /** `wrangler dev`, which holds the Worker to no limits. */
-export function spawnWrangler(folder, vars) {
+export function spawnWrangler(folder, vars, { config }) {
+  if (config) layOutProject(folder, vars, config);
+  else writeConfig(folder, vars);
+  const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
+  const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
+  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
+  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
+  return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
+}
+
+function writeConfig(folder, vars) {
   const variables = Object.entries(vars).map(
     ([name, value]) => `${name} = ${JSON.stringify(typeof value === "string" ? value : JSON.stringify(value))}`,
   );
@@ -82,9 +92,13 @@ export function spawnWrangler(folder, vars) {
     .replace(/^directory = "(.*)"/m, (_, path) => `directory = ${JSON.stringify(join(root, path))}`)
     .replace(/^\[vars\b.*\n(.+\n)*/gm, "");
   writeFileSync(join(folder, "wrangler.toml"), `${config}\n[vars]\n${variables.join("\n")}\n`);
-  const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
-  const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
-  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
-  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
-  return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
+}
+
+/** Puts the build where a wrangler.toml expects it, so that the file needs no change. It brings its own sources. */
+function layOutProject(folder, { SOURCES, ...secrets }, config) {
+  cpSync(config, join(folder, "wrangler.toml"));
+  for (const file of BUILT) cpSync(join(folder, file), join(folder, "build", file));
+  cpSync(join(root, "dist", "dashboard"), join(folder, "dist", "dashboard"), { recursive: true });
+  const lines = Object.entries(secrets).map(([name, value]) => `${name}=${value}\n`);
+  writeFileSync(join(folder, ".dev.vars"), lines.join(""));
 }
