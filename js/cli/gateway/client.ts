@@ -1,6 +1,6 @@
 // A connection to a running gateway's API.
 import { existsSync } from "node:fs";
-import { pastedToken } from "../../gateway-api.ts";
+import { pastedToken } from "../../gateway-helpers.ts";
 import { CliError, EXIT, type Options, type Values } from "../command.ts";
 import { request } from "../http.ts";
 import { readDotenv, SECRET_OPTIONS } from "../secrets.ts";

@@ -1,5 +1,6 @@
 // An endpoint's settings, from the command line.
-import { type EndpointInput, RETRY_PRESETS, splitList } from "../../gateway-api.ts";
+import { type EndpointPatch, RETRY_PRESETS } from "../../gateway-api.ts";
+import { splitList } from "../../gateway-helpers.ts";
 import { CliError, type Options, type Values } from "../command.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
 import { parseDuration, parseHeaders } from "../values.ts";
@@ -24,7 +25,7 @@ export const OWN_SECRET_OPTIONS = {
 } as const satisfies Options;
 
 /** Settings that were not given are undefined, which JSON leaves out. */
-export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointInput {
+export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPatch {
   if (values.ordered && values.unordered) throw new CliError("Choose --ordered or --unordered.");
   const given = <Value>(text: string | undefined, parse: (text: string) => Value) =>
     text === undefined ? undefined : parse(text.trim());
@@ -35,7 +36,7 @@ export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointIn
     retry: given(values.retry, parseRetry),
     timeout: given(values.timeout, (text) => parseDuration("--timeout", text)),
     ordered: values.unordered ? false : values.ordered,
-    format: values.format as EndpointInput["format"],
+    format: values.format as EndpointPatch["format"],
     rateLimit: given(values["rate-limit"], parseRate),
     service: given(values.service, (text) => (text === "none" ? null : text)),
     headers: values.header && parseHeaders("--header", values.header),
@@ -50,7 +51,7 @@ export async function readOwnSecret(values: Values<typeof OWN_SECRET_OPTIONS>): 
   return secret;
 }
 
-function parseRetry(text: string): EndpointInput["retry"] {
+function parseRetry(text: string): EndpointPatch["retry"] {
   const preset = RETRY_PRESETS.find((name) => name === text);
   if (preset) return preset;
   if (!/^\d/.test(text)) throw new CliError(`--retry takes ${SETTING_OPTIONS.retry.help}.`);

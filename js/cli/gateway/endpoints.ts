@@ -1,4 +1,5 @@
-import { type Endpoint, type List, path, type TestResult, type Warned } from "../../gateway-api.ts";
+import type { Endpoint, TestResult } from "../../gateway-api.ts";
+import { type List, path, type Warned } from "../../gateway-helpers.ts";
 import { CliError, defineCommand, EXIT, type ExitCode, type Invocation, type Options } from "../command.ts";
 import { printable, table } from "../output.ts";
 import { parseDuration } from "../values.ts";

@@ -1,4 +1,5 @@
-import { type EventDetail, type Page, path, queryString, type StoredEvent } from "../../gateway-api.ts";
+import type { EventDetail, StoredEvent } from "../../gateway-api.ts";
+import { type Page, path, queryString } from "../../gateway-helpers.ts";
 import { readBodyStart } from "../../stored-body.ts";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable, table } from "../output.ts";

@@ -1,4 +1,5 @@
-import { EVENT_STATUSES, type EventFilter } from "../../gateway-api.ts";
+import { EVENT_STATUSES } from "../../gateway-api.ts";
+import type { EventFilter } from "../../gateway-helpers.ts";
 import { CliError, type Options, type Values } from "../command.ts";
 import { parseDuration, parseTime } from "../values.ts";
 

@@ -1,6 +1,7 @@
 // Following a gateway's events as they arrive, for `tail` and `listen`.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Page, queryString, type StoredEvent } from "../../gateway-api.ts";
+import type { StoredEvent } from "../../gateway-api.ts";
+import { type Page, queryString } from "../../gateway-helpers.ts";
 import { CliError, EXIT, type Options, type Values } from "../command.ts";
 import { printable } from "../output.ts";
 import { parseDuration } from "../values.ts";

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { sign } from "hooksieve";
-import { type EventDetail, path } from "../../gateway-api.ts";
+import type { EventDetail } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { CliError, defineCommand } from "../command.ts";
 import { table } from "../output.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";

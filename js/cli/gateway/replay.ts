@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { path, type Replay, type ReplayCount } from "../../gateway-api.ts";
+import type { Replay, ReplayCount } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable } from "../output.ts";
 import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";

@@ -1,5 +1,6 @@
 // Messages, kept current. A timeline changes only when an event arrives, so a poll asks only whether one has.
-import { type EventPage, type Message, path } from "../../gateway-api.ts";
+import type { EventPage, Message } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { find, get } from "../lib/api.ts";
 import { collect, type Listing, type Paged, usePaged } from "../lib/paging.ts";
 import { type Resource, useResource } from "../lib/resource.ts";

@@ -1,4 +1,5 @@
-import { type List, path, type Suppression } from "../../gateway-api.ts";
+import type { Suppression } from "../../gateway-api.ts";
+import { type List, path } from "../../gateway-helpers.ts";
 import { change, get } from "../lib/api.ts";
 import { useResource } from "../lib/resource.ts";
 import { Button } from "../ui/button.tsx";

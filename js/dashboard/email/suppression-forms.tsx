@@ -1,4 +1,5 @@
-import { path, type Suppression } from "../../gateway-api.ts";
+import type { Suppression } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { change, changeEach } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
 import { closeDialog, Dialog } from "../ui/dialog.tsx";

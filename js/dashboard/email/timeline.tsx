@@ -1,9 +1,9 @@
-import type { EmailFacts, Message } from "../../gateway-api.ts";
+import type { Email, Message } from "../../gateway-api.ts";
 import { sentence } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
 import { Time, toneOf } from "../ui/values.tsx";
 
-export function EmailOutcome({ of: { kind, permanent } }: { of: EmailFacts }) {
+export function EmailOutcome({ of: { kind, permanent } }: { of: Pick<Email, "kind" | "permanent"> }) {
   const lasting = kind === "bounced" || kind === "failed" ? permanent : null;
   return <>{sentence(kind) + (lasting === null ? "" : lasting ? " permanently" : " for now")}</>;
 }

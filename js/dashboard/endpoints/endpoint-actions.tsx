@@ -1,4 +1,5 @@
-import { type Endpoint, path, type TestResult, type Warned } from "../../gateway-api.ts";
+import type { Endpoint, TestResult } from "../../gateway-api.ts";
+import { path, type Warned } from "../../gateway-helpers.ts";
 import { AttemptRow } from "../events/deliveries.tsx";
 import { ask, change } from "../lib/api.ts";
 import { navigateAndWait } from "../lib/router.ts";

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { type Endpoint, type EndpointInput, type List, path, type RetryPreset, splitList } from "../../gateway-api.ts";
+import type { Endpoint, EndpointPatch, RetryPreset } from "../../gateway-api.ts";
+import { type List, path, splitList } from "../../gateway-helpers.ts";
 import { change, get } from "../lib/api.ts";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Checkbox, Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
@@ -108,7 +109,7 @@ function Advanced({ existing }: { existing: Endpoint | undefined }) {
   );
 }
 
-function readInput(form: FormData): EndpointInput {
+function readInput(form: FormData): EndpointPatch {
   const text = (name: string) => formText(form, name);
   const patterns = (name: string) => splitList(text(name) || "*");
   const waits = splitList(text("waits")).map((wait) => parseNumber("Each wait", wait));

@@ -1,4 +1,5 @@
-import { type Endpoint, path } from "../../gateway-api.ts";
+import type { Endpoint } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
 import { ReplayDialog } from "../events/replay.tsx";

@@ -1,4 +1,5 @@
-import type { Endpoint, List, Stats } from "../../gateway-api.ts";
+import type { Endpoint, Stats } from "../../gateway-api.ts";
+import type { List } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";

@@ -1,4 +1,5 @@
-import { type Attempt, type Delivery, type EventDetail, path } from "../../gateway-api.ts";
+import type { Attempt, Delivery, EventDetail } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { change } from "../lib/api.ts";
 import { duration } from "../lib/format.ts";
 import { links } from "../lib/router.ts";

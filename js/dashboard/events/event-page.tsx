@@ -1,4 +1,5 @@
-import { type EventDetail, path } from "../../gateway-api.ts";
+import type { EventDetail } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { EmailOutcome } from "../email/timeline.tsx";
 import { get } from "../lib/api.ts";
 import { bytes } from "../lib/format.ts";

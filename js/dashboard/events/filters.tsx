@@ -1,4 +1,5 @@
-import { type Endpoint, EVENT_STATUSES, type EventFilter, type List, type SourceList } from "../../gateway-api.ts";
+import { type Endpoint, EVENT_STATUSES, type SourceList } from "../../gateway-api.ts";
+import type { EventFilter, List } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
 import { fullTime } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";

@@ -1,6 +1,7 @@
 // The newest events that match a filter, kept current. Finding them can take a search through thousands of events, at
 // about five rows read for each, so a poll asks only for what has arrived, and follows statuses within a budget.
-import { type EventDetail, type EventFilter, type EventPage, path, type StoredEvent } from "../../gateway-api.ts";
+import type { EventDetail, EventPage, StoredEvent } from "../../gateway-api.ts";
+import { type EventFilter, path } from "../../gateway-helpers.ts";
 import { find } from "../lib/api.ts";
 import { collect, type Listing, type Paged, usePaged } from "../lib/paging.ts";
 

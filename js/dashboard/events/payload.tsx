@@ -1,5 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
-import { type EventDetail, path } from "../../gateway-api.ts";
+import type { EventDetail } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
 import { bodyText, readBodyStart } from "../../stored-body.ts";
 import { download, request } from "../lib/api.ts";
 import { bytes as size } from "../lib/format.ts";

@@ -1,5 +1,6 @@
 // Replaying every event that matches a filter: the count first, then the progress.
-import { type EventFilter, type List, path, type Replay, type ReplayCount } from "../../gateway-api.ts";
+import type { Replay, ReplayCount } from "../../gateway-api.ts";
+import { type EventFilter, type List, path } from "../../gateway-helpers.ts";
 import { ask, change, get } from "../lib/api.ts";
 import { count, plural } from "../lib/format.ts";
 import { useOnce, useResource } from "../lib/resource.ts";

@@ -1,4 +1,4 @@
-import { type Query, queryString } from "../../gateway-api.ts";
+import { type Query, queryString } from "../../gateway-helpers.ts";
 import { session, signOut } from "./session.ts";
 import { Store } from "./store.ts";
 

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { type Query, queryString } from "../../gateway-api.ts";
+import { type Query, queryString } from "../../gateway-helpers.ts";
 import { get } from "./api.ts";
 import { type Resource, useResource } from "./resource.ts";
 

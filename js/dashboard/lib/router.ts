@@ -1,5 +1,5 @@
 // Routes live after the #, so a link can be shared without telling any server what it is about.
-import { type EventFilter, path, type Query, queryString } from "../../gateway-api.ts";
+import { type EventFilter, path, type Query, queryString } from "../../gateway-helpers.ts";
 import { Store } from "./store.ts";
 
 export interface Route {

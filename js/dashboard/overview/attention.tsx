@@ -1,4 +1,5 @@
-import type { Alert, List, SourceList } from "../../gateway-api.ts";
+import type { Alert, SourceList } from "../../gateway-api.ts";
+import type { List } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
 import { sentence } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";

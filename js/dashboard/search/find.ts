@@ -1,5 +1,6 @@
 // One text, looked up as everything that it could be. Its shape cannot tell: a message id may hold @, an address =.
-import { type EventFilter, type List, type Message, path, type StoredEvent } from "../../gateway-api.ts";
+import type { Message, StoredEvent } from "../../gateway-api.ts";
+import { type EventFilter, type List, path } from "../../gateway-helpers.ts";
 import { distinct } from "../email/message-card.tsx";
 import { find, get } from "../lib/api.ts";
 import { collect } from "../lib/paging.ts";

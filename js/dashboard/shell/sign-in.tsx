@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { pastedToken } from "../../gateway-api.ts";
+import { pastedToken } from "../../gateway-helpers.ts";
 import { type ApiError, request } from "../lib/api.ts";
 import { useAction } from "../lib/resource.ts";
 import { signIn } from "../lib/session.ts";

@@ -1,4 +1,5 @@
-import type { List, Refusal, Source, SourceList } from "../../gateway-api.ts";
+import type { Refusal, Source, SourceList } from "../../gateway-api.ts";
+import type { List } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
 import { count, plural } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
