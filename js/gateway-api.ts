@@ -2,6 +2,7 @@
 
 export const EVENT_STATUSES = ["pending", "parked", "delivered", "failed", "unrouted"] as const;
 export const RETRY_PRESETS = ["default", "day", "none"] as const;
+export const MAX_CONCURRENCY = 500;
 
 export type ErrorAnswer = components["schemas"]["Error"];
 export type Health = components["schemas"]["Health"];
@@ -75,7 +76,7 @@ export interface components {
       sources?: string[];
       /** @description Event types; `*` is a wildcard. `["*"]` by default. */
       types?: string[];
-      /** @description While false, its events are parked. True by default. */
+      /** @description While false, its events are parked. Switching it on sends all that it is owed at once, those between retries included. True by default. */
       enabled?: boolean;
       /** @description `default` (ten attempts in 72 hours), `day` (ten retries in about a day), `none`, or up to 50 waits in seconds. */
       retry?: components["schemas"]["RetryPreset"] | number[];
@@ -88,8 +89,10 @@ export interface components {
        * @enum {string}
        */
       format?: "standard-webhooks" | "timestamped-hmac";
-      /** @description The most attempts per second. No limit by default. */
+      /** @description The most attempts per second, over all sources and shards. No limit by default. */
       rateLimit?: number | null;
+      /** @description The most attempts at once, over all sources and shards. Null by default: each shard may have 20 at once. */
+      concurrency?: number | null;
       /** @description Generated if the endpoint has none. Left out, the endpoint keeps the one it has; a new one takes over at once. */
       secret?: string;
       /** @description Extra headers. Their values are never shown. Left out, the endpoint keeps those it has; `{}` removes them. */
@@ -107,7 +110,7 @@ export interface components {
       sources?: string[];
       /** @description Event types; `*` is a wildcard. `["*"]` by default. */
       types?: string[];
-      /** @description While false, its events are parked. True by default. */
+      /** @description While false, its events are parked. Switching it on sends all that it is owed at once, those between retries included. True by default. */
       enabled?: boolean;
       /** @description `default` (ten attempts in 72 hours), `day` (ten retries in about a day), `none`, or up to 50 waits in seconds. */
       retry?: components["schemas"]["RetryPreset"] | number[];
@@ -120,8 +123,10 @@ export interface components {
        * @enum {string}
        */
       format?: "standard-webhooks" | "timestamped-hmac";
-      /** @description The most attempts per second. No limit by default. */
+      /** @description The most attempts per second, over all sources and shards. No limit by default. */
       rateLimit?: number | null;
+      /** @description The most attempts at once, over all sources and shards. Null by default: each shard may have 20 at once. */
+      concurrency?: number | null;
       /** @description Generated if the endpoint has none. Left out, the endpoint keeps the one it has; a new one takes over at once. */
       secret?: string;
       /** @description Extra headers. Their values are never shown. Left out, the endpoint keeps those it has; `{}` removes them. */
@@ -139,7 +144,7 @@ export interface components {
       sources: string[];
       /** @description Event types; `*` is a wildcard. `["*"]` by default. */
       types: string[];
-      /** @description While false, its events are parked. True by default. */
+      /** @description While false, its events are parked. Switching it on sends all that it is owed at once, those between retries included. True by default. */
       enabled: boolean;
       /** @description `default` (ten attempts in 72 hours), `day` (ten retries in about a day), `none`, or up to 50 waits in seconds. */
       retry: components["schemas"]["RetryPreset"] | number[];
@@ -152,8 +157,15 @@ export interface components {
        * @enum {string}
        */
       format: "standard-webhooks" | "timestamped-hmac";
-      /** @description The most attempts per second. No limit by default. */
+      /** @description The most attempts per second, over all sources and shards. No limit by default. */
       rateLimit: number | null;
+      /** @description The most attempts at once, over all sources and shards. Null by default: each shard may have 20 at once. */
+      concurrency: number | null;
+      /**
+       * Format: date-time
+       * @description When its server answered 410, which switched it off. Switching it on clears this. Read-only.
+       */
+      goneAt: string | null;
       headerNames: string[];
       /** @description Only in the answer that generated or rotated it. */
       secret?: string;
@@ -179,7 +191,7 @@ export interface components {
       status: number | null;
       /** @description Why there was no answer, or why Cloudflare gave one in the server's place. */
       error: string | null;
-      /** @description The first 1,024 bytes of the answer, as text. */
+      /** @description The first 1,024 bytes of the answer, as text. A nearly full shard keeps less, or none. */
       response: string;
       /** @description Made because of a replay. */
       replay: boolean;
@@ -374,8 +386,11 @@ export interface components {
       }[];
     };
     Alert: {
-      /** @enum {string} */
-      kind: "failure_rate" | "attempts_exhausted" | "refusal_spike" | "storage";
+      /**
+       * @description `endpoint_gone`: the endpoint's server answered 410. It is resolved when the endpoint is switched on or deleted.
+       * @enum {string}
+       */
+      kind: "failure_rate" | "attempts_exhausted" | "refusal_spike" | "storage" | "endpoint_gone";
       /** @description The endpoint or source. */
       subject: string;
       message: string;
@@ -424,7 +439,7 @@ export interface components {
       /** @description From acceptance to first delivery. */
       latency: components["schemas"]["Latency"];
       storageBytes: number;
-      /** @description The share of the limit that its fullest shard takes, from 0 to 1. */
+      /** @description The share of the limit that its fullest shard takes, from 0 to 1. It counts the room set aside for recording pending deliveries, as well as `storageBytes`. */
       storageUsed: number;
     };
     EndpointStats: {
@@ -437,6 +452,13 @@ export interface components {
       /** @description From acceptance to first delivery. */
       latency: components["schemas"]["Latency"];
       responseTime: components["schemas"]["Latency"];
+      /**
+       * Format: date-time
+       * @description Its server answered 429, or 503 with `Retry-After`, and gets nothing until then. Switching the endpoint off and on, or changing its URL, ends the wait.
+       */
+      pausedUntil: string | null;
+      /** @description Its last 20 attempts or more got a 5xx or no answer, so it gets about five requests a second until one succeeds. Switching the endpoint off and on, or changing its URL, ends that too. */
+      slowed: boolean;
     };
     Stats: {
       /** @enum {string} */
@@ -493,7 +515,7 @@ export interface components {
       id: string;
       source: string;
       /**
-       * @description Derived from all its events, in whatever order they arrived.
+       * @description Derived from its events, in whatever order they arrived: from all of them if it is `complete`.
        * @enum {string}
        */
       status:
@@ -543,6 +565,8 @@ export interface components {
         permanent: boolean | null;
         reason: string | null;
       }[];
+      /** @description False if it has more than 400 events in a shard. Its status and recipients then come from the first and last 200 only. */
+      complete: boolean;
     };
     Suppression: {
       /** @description In lower case. */

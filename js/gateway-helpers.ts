@@ -1,5 +1,5 @@
 // What the CLI and the dashboard share to call the gateway's API, beside the generated types of gateway-api.ts.
-import type { Endpoint, EventPage, ReplayFilter } from "./gateway-api.ts";
+import { type Endpoint, type EventPage, MAX_CONCURRENCY, type ReplayFilter } from "./gateway-api.ts";
 
 /** A filter as a user gave it. The gateway checks the values. */
 export type EventFilter = Partial<Record<keyof ReplayFilter, string>>;
@@ -41,4 +41,9 @@ export function splitList(text: string): string[] {
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+/** Whether typed text is a number that an endpoint's `concurrency` can be. */
+export function isConcurrency(text: string): boolean {
+  return /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MAX_CONCURRENCY;
 }

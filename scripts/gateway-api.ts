@@ -15,7 +15,7 @@ const GENERATOR = join(root, "scripts", "openapi-typescript");
 /** Under their schemas' names, these would hide JavaScript's own types from an importer. */
 const RENAMED: Record<string, string> = { Error: "ErrorAnswer", Event: "StoredEvent" };
 
-/** The module's text: a type for each schema, and the values of the enums that a user chooses from. */
+/** The module's text: a type for each schema, and the values that a user's input is checked against. */
 export async function generate(): Promise<string> {
   const { schemas } = spec.components;
   const names = Object.keys(schemas).map(
@@ -25,6 +25,7 @@ export async function generate(): Promise<string> {
 
     export const EVENT_STATUSES = ${JSON.stringify(schemas.EventStatus.enum)} as const;
     export const RETRY_PRESETS = ${JSON.stringify(schemas.RetryPreset.enum)} as const;
+    export const MAX_CONCURRENCY = ${schemas.Endpoint.properties.concurrency.maximum};
 
     ${names.join("\n")}
 
