@@ -29,6 +29,65 @@ test("warnings about a change go to standard error, and the new secret is still 
   assert.deepEqual((await run("endpoints", "remove", "app", "--json")).json, { removed: "app", warnings });
 });
 
+const OLDER_ENDPOINT = {
+  name: "app",
+  enabled: true,
+  url: "u",
+  sources: ["*"],
+  types: ["*"],
+  headerNames: [],
+  retry: "day",
+  timeout: 10,
+  rateLimit: null,
+};
+
+/** A gateway that has one endpoint, and gives `stats` as its answer for statistics. */
+function withEndpoint(t, endpoint, stats) {
+  return scripted(t, ({ url }) =>
+    url.includes("/stats") ? stats : { body: JSON.stringify(url.endsWith("/app") ? endpoint : { data: [endpoint] }) },
+  );
+}
+
+const statsWith = (fields) => ({
+  body: JSON.stringify({ endpoints: [{ name: "app", pending: 2, parked: 0, ...fields }] }),
+});
+
+test("an older gateway's endpoints are shown without what it does not report", async (t) => {
+  const run = await withEndpoint(t, OLDER_ENDPOINT, statsWith({}));
+  assert.equal((await run("endpoints")).stdout, "NAME  STATE  URL  SOURCES  TYPES\napp   on     u    *        *\n");
+  const { stdout } = await run("endpoints", "show", "app");
+  assert.match(stdout, /^State +on\nBacklog +2 pending, 0 parked$/m);
+  assert.doesNotMatch(stdout, /undefined|Concurrency/);
+});
+
+test("an endpoint that is off is never called waiting or slowed, and waiting comes before slowed", async (t) => {
+  const both = statsWith({ pausedUntil: "2026-03-01T12:00:00.000Z", slowed: true });
+  const off = await withEndpoint(t, { ...OLDER_ENDPOINT, enabled: false }, both);
+  assert.doesNotMatch((await off("endpoints")).stdout, /NOTE|waiting|slowed/);
+  const on = await withEndpoint(t, OLDER_ENDPOINT, both);
+  assert.match((await on("endpoints")).stdout, /waiting until 2026-03-01T12:00:00.000Z, as its server asked\n$/);
+});
+
+test("endpoints are still shown when the statistics fail, and --json does not ask for them", async (t) => {
+  const error = { code: "unavailable", message: "A shard did not answer." };
+  const run = await withEndpoint(t, OLDER_ENDPOINT, { status: 503, body: JSON.stringify({ error }) });
+  for (const args of [[], ["show", "app"]]) {
+    const { code, stdout, stderr } = await run("endpoints", ...args);
+    assert.equal(code, 0);
+    assert.match(stdout, /app/);
+    assert.match(stderr, /^Warning: Could not tell .* A shard did not answer\.\n$/);
+  }
+  const { json, stderr } = await run("endpoints", "show", "app", "--json");
+  assert.deepEqual([json, stderr], [OLDER_ENDPOINT, ""]);
+});
+
+test("a setting that was not given is not sent, since an older gateway would refuse it", async (t) => {
+  const bodies = [];
+  const run = await scripted(t, ({ body }) => (bodies.push(`${body}`), { body: JSON.stringify(OLDER_ENDPOINT) }));
+  await run("endpoints", "edit", "app", "--rate-limit", "5");
+  assert.deepEqual(bodies, ['{"rateLimit":5}']);
+});
+
 test("an answer that came from Cloudflare is shown with its explanation", async (t) => {
   const attempt = { status: 522, error: "The connection timed out.", durationMs: 5, response: "<html>" };
   const run = await scripted(t, () => ({ body: JSON.stringify({ delivered: false, attempt }) }));

@@ -1,7 +1,8 @@
 // The API's objects as text for a terminal.
-import type { Attempt, Endpoint, EventDetail, StoredEvent } from "../../gateway-api.ts";
+import type { Attempt, Endpoint, EndpointStats, EventDetail, StoredEvent } from "../../gateway-api.ts";
 import { type BodyStart, bodyText } from "../../stored-body.ts";
 import { printable, table } from "../output.ts";
+import { holdOf } from "./holds.ts";
 
 export function eventColumns(event: StoredEvent): string[] {
   const about = event.email?.recipients.join(", ") || event.subject;
@@ -55,11 +56,14 @@ export function describeAttempt(attempt: Pick<Attempt, "status" | "error" | "dur
   return printable(`${status ?? error} in ${durationMs} ms  ${detail}`.trim());
 }
 
-export function describeEndpoint(endpoint: Endpoint): string {
-  const { retry, rateLimit, secret } = endpoint;
+export function describeEndpoint(endpoint: Endpoint, stats?: EndpointStats): string {
+  const { retry, rateLimit, concurrency, secret } = endpoint;
+  const hold = holdOf(endpoint, stats);
   return fields({
     Name: endpoint.name,
     State: endpoint.enabled ? "on" : "off; its events are parked",
+    ...(hold && { [hold.label]: hold.explanation }),
+    Backlog: stats && `${stats.pending} pending, ${stats.parked} parked`,
     URL: endpoint.url,
     Service: endpoint.service,
     Sources: endpoint.sources.join(", "),
@@ -68,6 +72,7 @@ export function describeEndpoint(endpoint: Endpoint): string {
     Timeout: `${endpoint.timeout}s`,
     Order: endpoint.ordered ? "by subject" : "none",
     "Rate limit": rateLimit === null ? null : `${rateLimit} a second`,
+    Concurrency: concurrency ? `${concurrency} at once` : null,
     Format: endpoint.format,
     Headers: endpoint.headerNames.join(", "),
     "Old secret signs until": endpoint.previousSecretExpiresAt,

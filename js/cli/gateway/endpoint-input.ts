@@ -1,6 +1,6 @@
 // An endpoint's settings, from the command line.
-import { type EndpointPatch, RETRY_PRESETS } from "../../gateway-api.ts";
-import { splitList } from "../../gateway-helpers.ts";
+import { type EndpointPatch, MAX_CONCURRENCY, RETRY_PRESETS } from "../../gateway-api.ts";
+import { isConcurrency, splitList } from "../../gateway-helpers.ts";
 import { CliError, type Options, type Values } from "../command.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
 import { parseDuration, parseHeaders } from "../values.ts";
@@ -15,6 +15,11 @@ export const SETTING_OPTIONS = {
   unordered: { type: "boolean", help: "Undo --ordered" },
   format: { type: "string", value: "<format>", help: "How to sign: standard-webhooks or timestamped-hmac" },
   "rate-limit": { type: "string", value: "<number>", help: "The most attempts a second, or none" },
+  concurrency: {
+    type: "string",
+    value: "<number>",
+    help: `The most attempts at once, up to ${MAX_CONCURRENCY}, or default: 20 from each shard`,
+  },
   service: { type: "string", value: "<binding>", help: "Deliver through this service binding, or none" },
   header: { type: "string", short: "H", multiple: true, value: '<"Name: value">', help: "Replaces the extra headers" },
 } as const satisfies Options;
@@ -38,6 +43,7 @@ export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPa
     ordered: values.unordered ? false : values.ordered,
     format: values.format as EndpointPatch["format"],
     rateLimit: given(values["rate-limit"], parseRate),
+    concurrency: given(values.concurrency, parseConcurrency),
     service: given(values.service, (text) => (text === "none" ? null : text)),
     headers: values.header && parseHeaders("--header", values.header),
   };
@@ -62,4 +68,11 @@ function parseRate(text: string): number | null {
   if (text === "none") return null;
   if (/^\d*\.?\d+$/.test(text)) return Number(text);
   throw new CliError("--rate-limit takes a number of attempts a second, or none.");
+}
+
+function parseConcurrency(text: string): number | null {
+  // `none` is what unsets the options beside it.
+  if (text === "default" || text === "none") return null;
+  if (isConcurrency(text)) return Number(text);
+  throw new CliError(`--concurrency takes a whole number from 1 to ${MAX_CONCURRENCY}, or default.`);
 }

@@ -6,6 +6,7 @@ import { parseDuration } from "../values.ts";
 import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
 import { describeAttempt, describeEndpoint } from "./describe.ts";
 import { OWN_SECRET_OPTIONS, readOwnSecret, readSettings, SETTING_OPTIONS } from "./endpoint-input.ts";
+import { holdOf, readEndpointStats } from "./holds.ts";
 
 const OPTIONS = {
   ...SETTING_OPTIONS,
@@ -32,10 +33,10 @@ const SETTING_FLAGS = [...Object.keys(SETTING_OPTIONS), ...SECRET_FLAGS];
 
 const ACTIONS: Record<string, Action> = {
   list: { help: "List the endpoints; the default", run: list },
-  show: { help: "Show an endpoint's settings", run: (context) => change(context, "GET") },
+  show: { help: "Show an endpoint's settings and backlog, and what holds it back", run: show },
   add: { help: "Add an endpoint, and show its secret once", takes: SETTING_FLAGS, run: add },
   edit: { help: "Change the settings given, and keep the rest", takes: SETTING_FLAGS, run: edit },
-  on: { help: "Switch it on, and deliver what was parked", run: (c) => change(c, "PATCH", { enabled: true }) },
+  on: { help: "Switch it on, and send all that it is owed", run: (c) => change(c, "PATCH", { enabled: true }) },
   off: { help: "Switch it off, and park its events", run: (c) => change(c, "PATCH", { enabled: false }) },
   test: { help: "Send a test event; exits with 1 unless it is accepted", run: test },
   rotate: { help: "Replace its secret, with an overlap", takes: ["overlap", ...SECRET_FLAGS], run: rotate },
@@ -68,13 +69,30 @@ ${TOKEN_HELP}
   },
 });
 
-async function list({ gateway, print }: Context) {
+async function list(context: Context) {
+  const { gateway, print } = context;
   const answer = await gateway.call<List<Endpoint>>("GET", "/endpoints");
-  const rows = answer.data.map(({ name, enabled, url, sources, types }) => {
-    return [name, enabled ? "on" : "off", url, sources.join(","), types.join(",")];
+  const stats = answer.data.length > 0 ? await statsToShow(context) : undefined;
+  const notes = answer.data.map((endpoint) => holdOf(endpoint, stats?.get(endpoint.name))?.brief);
+  // Notes come last, and only if there is one, so that a script finds the other columns where they always are.
+  const titles = ["NAME", "STATE", "URL", "SOURCES", "TYPES", notes.some(Boolean) ? "NOTE" : ""];
+  const rows = answer.data.map(({ name, enabled, url, sources, types }, index) => {
+    return [name, enabled ? "on" : "off", url, sources.join(","), types.join(","), notes[index] ?? ""];
   });
   const none = "No endpoints yet. Add one with `hooksieve endpoints add <name> <url>`.";
-  print(answer, rows.length > 0 ? table([["NAME", "STATE", "URL", "SOURCES", "TYPES"], ...rows]) : none);
+  print(answer, rows.length > 0 ? table([titles, ...rows]) : none);
+}
+
+async function show(context: Context) {
+  const { gateway, route, print } = context;
+  const endpoint = await gateway.call<Endpoint>("GET", route);
+  const stats = await statsToShow(context);
+  print(endpoint, describeEndpoint(endpoint, stats?.get(endpoint.name)));
+}
+
+/** None for --json, which prints the API's answer as it is. */
+async function statsToShow({ gateway, values }: Context) {
+  return "json" in values ? undefined : readEndpointStats(gateway);
 }
 
 async function add(context: Context) {
