@@ -1,7 +1,7 @@
 import { links } from "../lib/router.ts";
 import { CopyButton } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
 import { useLiveMessage } from "./live-messages.ts";
 import { addressees } from "./message-card.tsx";
@@ -19,6 +19,13 @@ export function MessagePage({ id }: { id: string }) {
             badge={<Status is={message.status} />}
             back={{ href: "#/emails", label: "Emails" }}
           />
+          {/* An older gateway does not say. */}
+          {message.complete === false && (
+            <Notice tone="warn">
+              <b>This message has more than 400 events.</b> Its status and recipients come from the first and last 200
+              only. <a href={links.events({ messageId: message.id })}>See all its events</a>.
+            </Notice>
+          )}
           <Suppressed among={message.recipients} />
           <div class="main-and-side">
             <Card title="Timeline" actions={<a href={links.events({ messageId: message.id })}>See its events</a>}>

@@ -27,7 +27,9 @@ export function confirmChange(done: string, { warnings }: Warned = {}): void {
 
 export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
   function flip() {
-    const done = enabled ? `${name} is off. Its events are parked.` : `${name} is on. Parked events are being sent.`;
+    const done = enabled
+      ? `${name} is off. Its events are parked.`
+      : `${name} is on. All that it is owed is being sent.`;
     change<Endpoint>("PATCH", path`/endpoints/${name}`, { enabled: !enabled }).then(
       (answer) => (answer.warnings?.length ? confirmChange(done, answer) : toast(done)),
       (error: Error) => toast(error.message, true),
@@ -108,7 +110,7 @@ export function DeleteDialog({ of: { name } }: { of: Endpoint }) {
   return (
     <Dialog title={`Delete ${name}?`} submit={{ label: "Delete endpoint", danger: true, run }}>
       <p>Its pending and parked deliveries are cancelled, and its secret is gone. The events stay stored.</p>
-      <p class="muted">To pause it and keep its backlog, switch it off instead.</p>
+      <p class="muted">To stop deliveries and keep its backlog, switch it off instead.</p>
     </Dialog>
   );
 }

@@ -1,18 +1,18 @@
 import { useState } from "preact/hooks";
-import type { Endpoint, EndpointPatch, RetryPreset } from "../../gateway-api.ts";
-import { type List, path, splitList } from "../../gateway-helpers.ts";
+import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY, type RetryPreset } from "../../gateway-api.ts";
+import { isConcurrency, type List, path, splitList } from "../../gateway-helpers.ts";
 import { change, get } from "../lib/api.ts";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Checkbox, Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
 import { confirmChange, SecretDialog } from "./endpoint-actions.tsx";
-import { FORMATS, RETRY_SCHEDULES } from "./labels.ts";
+import { DEFAULT_CONCURRENCY, FORMATS, RETRY_SCHEDULES } from "./labels.ts";
 
 /** Adds an endpoint, or edits `existing`. */
 export function EndpointForm({ existing }: { existing?: Endpoint }) {
   async function run(form: FormData) {
     const name = existing?.name ?? formText(form, "name");
     const route = path`/endpoints/${name}`;
-    const input = readInput(form);
+    const input = readInput(form, existing);
     // The API would replace it.
     const others = existing ? [] : (await get<List<Endpoint>>("/endpoints")).data;
     if (others.some((other) => other.name === name)) throw new Error(`There is an endpoint named ${name} already.`);
@@ -81,11 +81,19 @@ function Advanced({ existing }: { existing: Endpoint | undefined }) {
       <summary>Advanced</summary>
       <div class="stack">
         <div class="field-pairs">
-          <Field label="Time-out" hint="Seconds, 60 at most.">
-            <input name="timeout" inputMode="decimal" placeholder="10" defaultValue={existing?.timeout.toString()} />
-          </Field>
           <Field label="Rate limit" hint="Attempts a second.">
             <input name="rate" inputMode="decimal" placeholder="None" defaultValue={existing?.rateLimit?.toString()} />
+          </Field>
+          <Field label="Concurrency" hint={`Attempts at once, ${MAX_CONCURRENCY} at most.`}>
+            <input
+              name="concurrency"
+              inputMode="numeric"
+              placeholder={DEFAULT_CONCURRENCY}
+              defaultValue={existing?.concurrency?.toString()}
+            />
+          </Field>
+          <Field label="Time-out" hint="Seconds, 60 at most.">
+            <input name="timeout" inputMode="decimal" placeholder="10" defaultValue={existing?.timeout.toString()} />
           </Field>
           <Field label="Signature">
             <Choice name="format" value={existing?.format ?? "standard-webhooks"} options={FORMATS} />
@@ -109,7 +117,7 @@ function Advanced({ existing }: { existing: Endpoint | undefined }) {
   );
 }
 
-function readInput(form: FormData): EndpointPatch {
+function readInput(form: FormData, existing: Endpoint | undefined): EndpointPatch {
   const text = (name: string) => formText(form, name);
   const patterns = (name: string) => splitList(text(name) || "*");
   const waits = splitList(text("waits")).map((wait) => parseNumber("Each wait", wait));
@@ -120,6 +128,7 @@ function readInput(form: FormData): EndpointPatch {
     retry: text("retry") === "own" ? waits : (text("retry") as RetryPreset),
     timeout: parseNumber("The time-out", text("timeout") || "10"),
     rateLimit: text("rate") ? parseNumber("The rate limit", text("rate")) : null,
+    concurrency: parseConcurrency(text("concurrency"), existing),
     format: text("format") as Endpoint["format"],
     service: text("service") || null,
     ordered: form.has("ordered"),
@@ -130,6 +139,13 @@ function readInput(form: FormData): EndpointPatch {
 function parseNumber(what: string, text: string): number {
   if (/^\d*\.?\d+$/.test(text)) return Number(text);
   throw new Error(`${what} must be a number such as 5 or 0.5, not "${text}".`);
+}
+
+function parseConcurrency(text: string, existing: Endpoint | undefined): number | null | undefined {
+  // An older gateway refuses the field even as null, so it is sent only to set or unset it.
+  if (text === "") return existing?.concurrency ? null : undefined;
+  if (isConcurrency(text)) return Number(text);
+  throw new Error(`The concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}, not "${text}".`);
 }
 
 function parseHeaders(text: string): Record<string, string> {

@@ -1,4 +1,4 @@
-import type { Endpoint } from "../../gateway-api.ts";
+import type { Endpoint, EndpointStats } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
@@ -14,7 +14,8 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
 import { DeleteDialog, EndpointSwitch, RotateDialog, sendTestEvent } from "./endpoint-actions.tsx";
 import { EndpointForm } from "./endpoint-form.tsx";
-import { describePatterns, describeRetry, FORMATS } from "./labels.ts";
+import { GoneNotice, HoldNotice } from "./holds.tsx";
+import { describeConcurrency, describePatterns, describeRetry, FORMATS } from "./labels.ts";
 import { useEndpointStats } from "./stats.ts";
 
 export function EndpointPage({ name }: { name: string }) {
@@ -40,7 +41,7 @@ export function EndpointPage({ name }: { name: string }) {
               Edit
             </Button>
           </PageHeader>
-          <Totals name={name} />
+          <Progress of={endpoint} />
           <div class="main-and-side">
             <RecentEvents name={name} />
             <div class="stack">
@@ -57,9 +58,17 @@ export function EndpointPage({ name }: { name: string }) {
   );
 }
 
-function Totals({ name }: { name: string }) {
-  const stats = useEndpointStats();
-  const totals = stats.data?.endpoints.find((endpoint) => endpoint.name === name);
+function Progress({ of: endpoint }: { of: Endpoint }) {
+  const stats = useEndpointStats().data?.endpoints.find(({ name }) => name === endpoint.name);
+  return (
+    <>
+      {endpoint.enabled ? <HoldNotice of={stats} /> : <GoneNotice of={endpoint} />}
+      <Totals name={endpoint.name} totals={stats} />
+    </>
+  );
+}
+
+function Totals({ name, totals }: { name: string; totals: EndpointStats | undefined }) {
   const tile = (label: string, status: "delivered" | "failed" | "pending" | "parked", note: string) => (
     <Tile
       label={label}
@@ -111,6 +120,7 @@ function Settings({ of: endpoint }: { of: Endpoint }) {
           "Time-out": duration(endpoint.timeout * 1000),
           Order: endpoint.ordered ? "One at a time for each subject" : "Any",
           "Rate limit": endpoint.rateLimit && `${endpoint.rateLimit} a second`,
+          Concurrency: describeConcurrency(endpoint.concurrency),
           Service: endpoint.service,
           Headers: endpoint.headerNames.join(", "),
         }}

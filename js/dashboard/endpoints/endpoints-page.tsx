@@ -7,9 +7,10 @@ import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { CountCell } from "../ui/values.tsx";
+import { CountCell, Status } from "../ui/values.tsx";
 import { EndpointSwitch } from "./endpoint-actions.tsx";
 import { EndpointForm } from "./endpoint-form.tsx";
+import { HoldBadge } from "./holds.tsx";
 import { useEndpointStats } from "./stats.ts";
 
 export function EndpointsPage() {
@@ -57,7 +58,11 @@ function Row({ endpoint, stats }: { endpoint: Endpoint; stats: Stats | undefined
         </a>
       </td>
       <td class="corner">
-        <EndpointSwitch of={endpoint} />
+        <div class="endpoint-state">
+          <EndpointSwitch of={endpoint} />
+          {endpoint.enabled && <HoldBadge of={counts} />}
+          {endpoint.goneAt && <Status is="410 Gone" tone="bad" />}
+        </div>
       </td>
       <td class="fill muted">{endpoint.url}</td>
       {counts ? (

@@ -12,6 +12,14 @@ export const FORMATS: Record<Endpoint["format"], string> = {
   "timestamped-hmac": "X-Webhook-Signature",
 };
 
+export const DEFAULT_CONCURRENCY = "20 from each shard";
+
+/** Nothing for an older gateway, which has no such setting. */
+export function describeConcurrency(concurrency: Endpoint["concurrency"] | undefined): string | undefined {
+  if (concurrency === undefined) return undefined;
+  return concurrency === null ? DEFAULT_CONCURRENCY : `${concurrency} at once`;
+}
+
 export function describeRetry(retry: Endpoint["retry"]): string {
   if (!Array.isArray(retry)) return RETRY_SCHEDULES[retry];
   return retry.length > 0 ? `After ${retry.map((wait) => duration(wait * 1000)).join(", ")}` : RETRY_SCHEDULES.none;

@@ -3,11 +3,11 @@ import { get } from "../lib/api.ts";
 import { type Resource, useResource } from "../lib/resource.ts";
 
 /** Endpoints' totals are the same for any range, and the shortest reads the fewest rows. */
-export function useEndpointStats(): Resource<Stats> {
+export function useEndpointStats(isWanted = true): Resource<Stats | undefined> {
   return useResource(
-    "stats",
-    () => get<Stats>("/stats", { range: "1h" }),
-    15,
-    ({ endpoints }) => endpoints,
+    `stats ${isWanted}`,
+    async () => (isWanted ? get<Stats>("/stats", { range: "1h" }) : undefined),
+    isWanted ? 15 : null,
+    (stats) => stats?.endpoints,
   );
 }

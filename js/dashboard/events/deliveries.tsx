@@ -1,5 +1,7 @@
-import type { Attempt, Delivery, EventDetail } from "../../gateway-api.ts";
+import type { Attempt, Delivery, EndpointStats, EventDetail } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
+import { holdOf, HoldText } from "../endpoints/holds.tsx";
+import { useEndpointStats } from "../endpoints/stats.ts";
 import { change } from "../lib/api.ts";
 import { duration } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
@@ -16,6 +18,7 @@ export async function replayEvent(id: string, endpoint?: string): Promise<void> 
 }
 
 export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
+  const stats = useEndpointStats(deliveries.some(({ status }) => status === "pending"));
   if (deliveries.length === 0) {
     return (
       <Card title="Deliveries">
@@ -47,7 +50,7 @@ export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
             )
           }
         >
-          <Outlook for={delivery} />
+          <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === delivery.endpoint)} />
           {delivery.attempts.toReversed().map((attempt, index) => (
             <AttemptRow key={attempt.number} attempt={attempt} isOpen={index === 0} />
           ))}
@@ -73,16 +76,23 @@ export function AttemptRow({ attempt, isOpen }: { attempt: Attempt; isOpen: bool
           <Time at={at} full />
         </small>
       </summary>
-      {error || response ? <pre>{error ?? response}</pre> : <p class="muted">The response had no body.</p>}
+      {error || response ? <pre>{error ?? response}</pre> : <p class="muted">No response body was recorded.</p>}
     </details>
   );
 }
 
-function Outlook({ for: { status, nextAttemptAt } }: { for: Delivery }) {
+function Outlook({ for: { status, nextAttemptAt }, stats }: { for: Delivery; stats: EndpointStats | undefined }) {
   if (status === "parked") return <p class="card-note">The endpoint is off. This is sent once it is switched on.</p>;
   if (status === "cancelled") return <p class="card-note">The endpoint was deleted before this was delivered.</p>;
   if (status === "failed") return <p class="card-note">No attempts are left. Fix the endpoint, then replay.</p>;
   if (status === "delivered") return null;
-  const isLater = nextAttemptAt !== null && Date.parse(nextAttemptAt) > Date.now() + 1000;
-  return <p class="card-note">Next attempt {isLater ? <Time at={nextAttemptAt} /> : "as soon as possible"}.</p>;
+  // Times in this one format sort as text.
+  const earliest = [nextAttemptAt, stats?.pausedUntil].filter(Boolean).sort().at(-1);
+  const isLater = earliest && Date.parse(earliest) > Date.now() + 1000;
+  return (
+    <p class="card-note">
+      Next attempt {isLater ? <Time at={earliest} /> : "as soon as possible"}.{" "}
+      {stats && holdOf(stats) && <HoldText of={stats} />}
+    </p>
+  );
 }

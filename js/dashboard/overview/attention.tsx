@@ -1,5 +1,6 @@
-import type { Alert, SourceList } from "../../gateway-api.ts";
+import type { Alert, EndpointStats, SourceList } from "../../gateway-api.ts";
 import type { List } from "../../gateway-helpers.ts";
+import { HoldNotice } from "../endpoints/holds.tsx";
 import { get } from "../lib/api.ts";
 import { sentence } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
@@ -9,14 +10,17 @@ import { Time } from "../ui/values.tsx";
 
 interface AttentionProps {
   sources: SourceList | undefined;
+  endpoints: EndpointStats[] | undefined;
   hasEndpoints: boolean;
 }
 
-/** Open alerts, and what is missing from the set-up. */
-export function Attention({ sources, hasEndpoints }: AttentionProps) {
+/** Open alerts, backlogs that are held back, and what is missing from the set-up. */
+export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionProps) {
   const alerts = useResource("alerts", () => get<List<Alert>>("/alerts"), 15);
   const open = alerts.data?.data.filter((alert) => alert.resolvedAt === null) ?? [];
   const broken = sources?.data.filter((source) => source.error !== null) ?? [];
+  // An endpoint that is off has nothing pending: its backlog is parked.
+  const owed = endpoints.filter(({ pending }) => pending > 0);
   return (
     <div class="notices">
       {open.map((alert) => (
@@ -28,6 +32,9 @@ export function Attention({ sources, hasEndpoints }: AttentionProps) {
         </Notice>
       ))}
       {alerts.error && alerts.data === undefined && <Notice tone="warn">Alerts could not be loaded.</Notice>}
+      {owed.map((stats) => (
+        <HoldNotice key={stats.name} of={stats} action={<Go to={links.endpoint(stats.name)}>See the endpoint</Go>} />
+      ))}
       {sources?.errors.map((error) => (
         <Notice key={error} tone="bad">
           {error}
@@ -63,7 +70,7 @@ function Remedy({ for: { kind, subject } }: { for: Alert }) {
   if (kind === "attempts_exhausted") {
     return <Go to={links.events({ endpoint: subject, status: "failed" })}>See failed events</Go>;
   }
-  return kind === "failure_rate" ? (
+  return kind === "failure_rate" || kind === "endpoint_gone" ? (
     <Go to={links.endpoint(subject)}>See the endpoint</Go>
   ) : (
     <Go to="#/sources">See sources</Go>

@@ -36,7 +36,11 @@ export function OverviewPage({ query }: { query: Record<string, string> }) {
           onChange={(range) => redirect(links.overview({ range, source }))}
         />
       </PageHeader>
-      <Attention sources={sources.data} hasEndpoints={!!source || stats.data?.endpoints.length !== 0} />
+      <Attention
+        sources={sources.data}
+        endpoints={stats.data?.endpoints}
+        hasEndpoints={!!source || stats.data?.endpoints.length !== 0}
+      />
       <Loaded from={stats}>
         {(stats) => (
           <>

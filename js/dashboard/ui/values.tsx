@@ -17,6 +17,8 @@ const TONES: Record<string, Tone> = {
   parked: "warn",
   delayed: "warn",
   off: "warn",
+  waiting: "warn",
+  slowed: "warn",
   failed: "bad",
   bounced: "bad",
   complained: "bad",
@@ -27,8 +29,8 @@ export function toneOf(status: string): Tone {
   return TONES[status] ?? "plain";
 }
 
-export function Status({ is }: { is: string }) {
-  return <span class={`badge ${toneOf(is)}`}>{sentence(is)}</span>;
+export function Status({ is, tone = toneOf(is) }: { is: string; tone?: Tone }) {
+  return <span class={`badge ${tone}`}>{sentence(is)}</span>;
 }
 
 export function Time({ at, full }: { at: string; full?: boolean }) {
