@@ -1,8 +1,9 @@
 // Builds the Worker into build/. Alone: `node scripts/run.js build-worker [--quick]`.
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
 import { root, run, step } from "./shell.js";
 
 /** Keeps function names and skips most optimisation, in a folder of its own so that full builds stay cached. */
@@ -14,8 +15,14 @@ const QUICK = {
   CARGO_PROFILE_RELEASE_INCREMENTAL: "true",
 };
 
-/** Every Rust `await` queues a microtask, and workerd's own function for that took a twentieth of ingest's time. */
-const CHEAP_MICROTASKS = "const queueMicrotask = (task) => void Promise.resolve().then(task).catch(reportError);\n";
+/** A shard's run ends itself after 20 s. The control object's may wait on hundreds of shards and twenty alerts. */
+const ENTRY = `
+  import { watched } from "../js/worker/watchdog.ts";
+  import * as built from "./index.js";
+  export default built.default;
+  export const Shard = watched(built.Shard, 60_000);
+  export const Control = watched(built.Control, 600_000);
+`;
 
 export function buildWorker({ quick = false } = {}): void {
   step("Building the Worker");
@@ -23,8 +30,20 @@ export function buildWorker({ quick = false } = {}): void {
   mkdirSync(join(root, "dist", "dashboard"), { recursive: true });
   workerBuild(["--no-opt"], quick ? QUICK : {});
   if (!quick) optimise();
-  const main = join(root, "build", "index.js");
-  writeFileSync(main, CHEAP_MICROTASKS + readFileSync(main, "utf8"));
+  addWatchdog();
+}
+
+function addWatchdog(): void {
+  const folder = join(root, "build");
+  buildSync({
+    stdin: { contents: ENTRY, resolveDir: folder },
+    outfile: join(folder, "index.js"),
+    allowOverwrite: true,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    external: ["cloudflare:*", "./index_bg.wasm"],
+  });
 }
 
 function workerBuild(flags: string[], settings: Record<string, string> = {}): void {

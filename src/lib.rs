@@ -27,6 +27,8 @@ mod hash;
 pub mod limits;
 mod paste;
 mod providers;
+/// Public only so that the tests and fuzzers can reach it.
+#[doc(hidden)]
 pub mod relay;
 mod request;
 mod scheme;

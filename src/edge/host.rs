@@ -6,24 +6,20 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::future::{Either, select};
-use serde_json::{Value, json};
+use serde_json::json;
 use wasm_bindgen::prelude::*;
-use worker::js_sys::{self, Array, Object, Promise, Reflect};
+use worker::js_sys::{self, Array, Object, Reflect};
 use worker::{Delay, Env, console_error, console_log};
 
-use super::Result;
 use crate::relay::config::Config;
-use crate::relay::{Millis, Problem};
+use crate::relay::log::LogLine;
+use crate::relay::network::CallError;
+use crate::relay::{Millis, Problem, ProblemCode, Result};
 
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
     fn fill_random(bytes: &mut [u8]);
-
-    /// Anything with a `fetch` method: a Durable Object's stub, a service binding, the global scope.
-    pub type Fetcher;
-    #[wasm_bindgen(method, catch)]
-    pub fn fetch(this: &Fetcher, url: &str, init: &Object) -> Result<Promise, JsValue>;
 }
 
 thread_local! {
@@ -89,14 +85,14 @@ pub async fn within<T>(duration: Millis, work: impl Future<Output = T>) -> Optio
     }
 }
 
-/// One line of JSON. `fields` must hold no secret, URL or body.
-pub fn log(event: &str, mut fields: Value) {
-    fields["event"] = event.into();
-    console_log!("{fields}");
+pub fn log(lines: impl IntoIterator<Item = LogLine>) {
+    for LogLine { is_error, fields } in lines {
+        if is_error { console_error!("{fields}") } else { console_log!("{fields}") }
+    }
 }
 
 pub fn log_problem(event: &str, problem: &Problem) {
-    console_error!("{}", json!({ "event": event, "code": problem.code, "message": problem.message }));
+    log([LogLine::problem(event, problem)]);
 }
 
 pub fn error_text(error: &JsValue) -> String {
@@ -105,32 +101,27 @@ pub fn error_text(error: &JsValue) -> String {
 
 pub fn unavailable(cause: &str) -> Problem {
     console_error!("{}", json!({ "event": "unavailable", "message": cause }));
-    Problem::new(503, "unavailable", "The gateway could not complete this. Try again; its log has the cause.")
-}
-
-pub fn storage_full() -> Problem {
-    Problem::new(503, "storage_full", "The gateway has no room to store this. Try again later.")
+    Problem::unavailable("The gateway could not complete this. Try again; its log has the cause.")
 }
 
 impl From<JsValue> for Problem {
     fn from(error: JsValue) -> Self {
         let text = error_text(&error);
         if text.contains("SQLITE_FULL") {
-            return storage_full();
+            return Problem::storage_full();
         }
         let problem = unavailable(&text);
         if text.contains("Exceeded allowed") && text.contains("free tier") {
             let message = "A daily quota of Cloudflare's free plan is spent. Try again after 00:00 UTC.";
-            return Problem::new(503, "quota_exceeded", message);
+            return Problem::new(ProblemCode::QuotaExceeded, message);
         }
         problem
     }
 }
 
-impl From<serde_json::Error> for Problem {
-    fn from(error: serde_json::Error) -> Self {
-        // Its own text may quote a value, which could be an endpoint's secret.
-        unavailable(&format!("Unreadable JSON: a {:?} error at column {}.", error.classify(), error.column()))
+impl From<JsValue> for CallError {
+    fn from(error: JsValue) -> Self {
+        Self::Unanswered(error.into())
     }
 }
 

@@ -4,15 +4,17 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use percent_encoding::percent_decode_str;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Object};
 use worker::web_sys::{Request, Response};
 use worker::{Context, Env};
 
-use super::{Result, host};
-use crate::relay::Problem;
+use super::host;
+use super::stubs::Stubs;
 use crate::relay::config::Config;
+use crate::relay::{Problem, ProblemCode, Result};
 
 pub const JSON: (&str, &str) = ("content-type", "application/json");
 
@@ -24,7 +26,8 @@ extern "C" {
     fn new(body: &JsValue, init: &Object) -> Result<NewResponse, JsValue>;
 }
 
-pub struct Incoming {
+/// One request to the Worker, with what the runtime gives it.
+pub struct Invocation {
     pub request: Request,
     pub env: Env,
     pub context: Context,
@@ -35,7 +38,7 @@ pub struct Incoming {
     headers: String,
 }
 
-impl Incoming {
+impl Invocation {
     pub fn new(request: Request, env: Env, context: Context) -> Self {
         let headers = Array::from(&request.headers()).flat(1).join("\n").into();
         Self {
@@ -47,6 +50,10 @@ impl Incoming {
             env,
             context,
         }
+    }
+
+    pub fn stubs(&self) -> Stubs {
+        Stubs::new(self.env.clone(), self.config.clone())
     }
 
     /// Names are in lower case.
@@ -97,8 +104,8 @@ pub fn private(status: u16, body: &JsValue, headers: &[(&str, &str)]) -> Result<
     respond(body, &init(status, &[headers, &guards].concat())?)
 }
 
-pub fn json(status: u16, body: &Value) -> Result<Response> {
-    private(status, &body.to_string().into(), &[JSON])
+pub fn json(status: u16, body: &impl Serialize) -> Result<Response> {
+    private(status, &serde_json::to_string(body)?.into(), &[JSON])
 }
 
 pub fn failure(problem: &Problem, headers: &[(&str, &str)]) -> Result<Response> {
@@ -108,5 +115,5 @@ pub fn failure(problem: &Problem, headers: &[(&str, &str)]) -> Result<Response> 
 }
 
 pub fn wrong_method(allowed: &str) -> Result<Response> {
-    failure(&Problem::new(405, "method_not_allowed", format!("Use {allowed} here.")), &[("allow", allowed)])
+    failure(&Problem::new(ProblemCode::MethodNotAllowed, format!("Use {allowed} here.")), &[("allow", allowed)])
 }

@@ -1,60 +1,49 @@
-//! A Durable Object's storage. Every call here returns JavaScript's errors, which would otherwise reset the wasm.
+//! A Durable Object's database. Every call here returns JavaScript's errors, which would otherwise reset the wasm.
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize};
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Promise};
-use worker::wasm_bindgen_futures::future_to_promise;
 
-use super::{Result, host};
-use crate::relay::{Millis, Problem};
+use super::host;
+use super::object::ObjectState;
+use crate::relay::{Millis, Problem, Result};
 
 #[wasm_bindgen]
 extern "C" {
     #[derive(Clone)]
-    pub type ObjectState;
+    type ObjectStorage;
     #[wasm_bindgen(method, getter)]
-    fn storage(this: &ObjectState) -> Storage;
-    #[wasm_bindgen(method, js_name = waitUntil)]
-    fn wait_until(this: &ObjectState, work: &Promise);
-
-    #[derive(Clone)]
-    type Storage;
-    #[wasm_bindgen(method, getter)]
-    fn sql(this: &Storage) -> SqlStorage;
+    fn sql(this: &ObjectStorage) -> Database;
     #[wasm_bindgen(method, catch, js_name = transactionSync)]
-    fn transaction(this: &Storage, work: &mut dyn FnMut() -> Result<(), JsValue>) -> Result<(), JsValue>;
+    fn transaction(this: &ObjectStorage, work: &mut dyn FnMut() -> Result<(), JsValue>) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = setAlarm)]
-    fn set_alarm(this: &Storage, time: f64) -> Result<(), JsValue>;
+    fn set_alarm(this: &ObjectStorage, time: f64) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = getAlarm)]
-    fn alarm(this: &Storage) -> Result<Promise, JsValue>;
+    fn alarm(this: &ObjectStorage) -> Result<Promise, JsValue>;
 
     #[derive(Clone)]
-    type SqlStorage;
+    type Database;
     #[wasm_bindgen(method, catch, variadic)]
-    fn exec(this: &SqlStorage, statement: &str, parameters: Vec<JsValue>) -> Result<Cursor, JsValue>;
+    fn exec(this: &Database, statement: &str, parameters: Vec<JsValue>) -> Result<Execution, JsValue>;
     #[wasm_bindgen(method, catch, getter, js_name = databaseSize)]
-    fn size(this: &SqlStorage) -> Result<f64, JsValue>;
+    fn size(this: &Database) -> Result<f64, JsValue>;
 
-    pub type Cursor;
-    #[wasm_bindgen(method)]
-    fn raw(this: &Cursor) -> JsValue;
+    type Execution;
+    #[wasm_bindgen(method, catch, js_name = toArray)]
+    fn rows(this: &Execution) -> Result<Array, JsValue>;
     #[wasm_bindgen(method, getter, js_name = rowsWritten)]
-    pub fn rows_written(this: &Cursor) -> f64;
-
-    #[wasm_bindgen(catch, js_namespace = Array, js_name = from)]
-    fn drain(rows: &JsValue) -> Result<Array, JsValue>;
+    fn rows_written(this: &Execution) -> f64;
 }
 
 #[derive(Clone)]
 pub struct Sql {
-    state: ObjectState,
-    storage: Storage,
-    sql: SqlStorage,
+    storage: ObjectStorage,
+    database: Database,
 }
 
 /// A column that holds JSON.
-pub struct Json<T>(pub T);
+pub struct JsonColumn<T>(pub T);
 
 /// A column that stays in JavaScript's memory.
 #[derive(Deserialize)]
@@ -65,59 +54,54 @@ pub trait Parameter {
 }
 
 impl Sql {
-    pub fn new(state: ObjectState) -> Self {
-        let storage = state.storage();
-        Self { sql: storage.sql(), storage, state }
+    pub fn of(state: &ObjectState) -> Self {
+        let storage: ObjectStorage = state.storage().unchecked_into();
+        Self { database: storage.sql(), storage }
     }
 
-    /// Runs the migrations that this database has not had. Its version is the number that it has.
-    pub fn migrate(&self, migrations: &[&str]) -> Result<()> {
-        self.run("CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID", &[])?;
-        let version: usize = self.load("schema")?;
-        match migrations.get(version..) {
-            None => Err(host::unavailable(&format!("The storage has schema {version}, from a newer hooksieve."))),
-            Some([]) => Ok(()),
-            Some(missing) => self.transaction(|| {
-                missing.iter().try_for_each(|migration| self.run(migration, &[]).map(drop))?;
-                self.store("schema", &migrations.len())
-            }),
-        }
+    pub fn run(&self, statement: &str, parameters: &[&dyn Parameter]) -> Result<()> {
+        self.exec(statement, parameters).map(drop)
     }
 
-    pub fn run(&self, statement: &str, parameters: &[&dyn Parameter]) -> Result<Cursor> {
-        Ok(self.sql.exec(statement, parameters.iter().map(|parameter| parameter.to_js()).collect())?)
+    /// Says whether the statement wrote anything.
+    pub fn changes(&self, statement: &str, parameters: &[&dyn Parameter]) -> Result<bool> {
+        Ok(self.exec(statement, parameters)?.rows_written() > 0.0)
     }
 
-    /// `Row` is a tuple of the columns.
+    /// `Row` is a struct whose fields are named as the columns are.
     pub fn rows<Row: DeserializeOwned>(&self, query: &str, parameters: &[&dyn Parameter]) -> Result<Vec<Row>> {
-        let rows = drain(&self.run(query, parameters)?.raw())?;
+        let rows = self.exec(query, parameters)?.rows()?;
         serde_wasm_bindgen::from_value(rows.into())
             .map_err(|_| host::unavailable(&format!("Unreadable row from: {query}")))
     }
 
-    /// The only column of the first row.
+    /// For a query that finds one row at most.
+    pub fn row<Row: DeserializeOwned>(&self, query: &str, parameters: &[&dyn Parameter]) -> Result<Option<Row>> {
+        Ok(self.rows(query, parameters)?.pop())
+    }
+
+    /// The same for a query whose one column is named `value`.
     pub fn value<T: DeserializeOwned>(&self, query: &str, parameters: &[&dyn Parameter]) -> Result<Option<T>> {
-        Ok(self.rows::<(T,)>(query, parameters)?.into_iter().next().map(|(value,)| value))
+        Ok(self.values(query, parameters)?.pop())
+    }
+
+    pub fn values<T: DeserializeOwned>(&self, query: &str, parameters: &[&dyn Parameter]) -> Result<Vec<T>> {
+        #[derive(Deserialize)]
+        struct ValueRow<T> {
+            value: T,
+        }
+        Ok(self.rows::<ValueRow<T>>(query, parameters)?.into_iter().map(|row| row.value).collect())
     }
 
     pub fn json<T: DeserializeOwned>(&self, query: &str, parameters: &[&dyn Parameter]) -> Result<Option<T>> {
-        Ok(self.value(query, parameters)?.map(|Json(value)| value))
+        Ok(self.value(query, parameters)?.map(|JsonColumn(value)| value))
     }
 
-    pub fn load<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
-        Ok(self.json("SELECT value FROM meta WHERE name = ?", &[&name])?.unwrap_or_default())
-    }
-
-    pub fn store(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let upsert = "INSERT INTO meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2";
-        self.run(upsert, &[&name, &Json(value)]).map(drop)
-    }
-
-    /// Undoes `work`'s writes if it fails. Without this, a crash is atomic but an error is not.
-    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn in_transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let (mut work, mut result) = (Some(work), None);
         let committed = self.storage.transaction(&mut || {
             result = work.take().map(|work| work());
+            // The runtime rolls back if its callback throws.
             if matches!(result, Some(Ok(_))) { Ok(()) } else { Err(JsValue::NULL) }
         });
         match (result, committed) {
@@ -127,52 +111,31 @@ impl Sql {
         }
     }
 
-    /// Fails unless the storage answers a read.
-    pub fn ping(&self) -> Result<()> {
-        self.load::<usize>("schema").map(drop)
+    pub fn database_size(&self) -> Result<u64> {
+        Ok(self.database.size()? as u64)
     }
 
-    /// In bytes.
-    pub fn size(&self) -> Result<u64> {
-        Ok(self.sql.size()? as u64)
-    }
-
-    /// Commits with the writes around it. A time that is not in the future can end a chain of alarms
-    /// (cloudflare/workerd#6866).
-    pub fn set_alarm(&self, at: Millis) -> Result<Millis> {
-        let at = at.max(host::now() + 1);
-        self.storage.set_alarm(at as f64)?;
-        Ok(at)
-    }
-
-    /// Leaves an earlier alarm as it is.
-    pub async fn set_alarm_by(&self, at: Millis) -> Result<()> {
-        if self.alarm().await?.is_none_or(|alarm| alarm > at) {
-            self.set_alarm(at)?;
-        }
-        Ok(())
+    /// A time that is not in the future can end a chain of alarms (cloudflare/workerd#6866).
+    pub fn write_alarm(&self, at: Millis) -> Result<()> {
+        Ok(self.storage.set_alarm(at.max(host::now() + 1) as f64)?)
     }
 
     pub async fn alarm(&self) -> Result<Option<Millis>> {
         Ok(self.storage.alarm()?.await?.as_f64().map(|time| time as Millis))
     }
 
-    /// Runs `work` beyond the call that starts it.
-    pub fn spawn(&self, work: impl Future<Output = ()> + 'static) {
-        self.state.wait_until(&future_to_promise(async {
-            work.await;
-            Ok(JsValue::UNDEFINED)
-        }));
+    fn exec(&self, statement: &str, parameters: &[&dyn Parameter]) -> Result<Execution> {
+        Ok(self.database.exec(statement, parameters.iter().map(|parameter| parameter.to_js()).collect())?)
     }
 }
 
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Json<T> {
+impl<'de, T: DeserializeOwned> Deserialize<'de> for JsonColumn<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_json::from_str(&String::deserialize(deserializer)?).map(Json).map_err(D::Error::custom)
+        serde_json::from_str(&String::deserialize(deserializer)?).map(JsonColumn).map_err(D::Error::custom)
     }
 }
 
-impl<T: Serialize> Parameter for Json<T> {
+impl<T: Serialize> Parameter for JsonColumn<T> {
     fn to_js(&self) -> JsValue {
         serde_json::to_string(&self.0).ok().to_js()
     }

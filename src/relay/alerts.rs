@@ -22,16 +22,17 @@ const MAX_UNSENT: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum TroubleKind {
     FailureRate,
     AttemptsExhausted,
     RefusalSpike,
     Storage,
+    EndpointGone,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Trouble {
-    pub kind: Kind,
+    pub kind: TroubleKind,
     /// The endpoint or source.
     pub subject: String,
 }
@@ -68,18 +69,12 @@ pub struct Incidents {
 }
 
 impl Health {
-    pub fn record(&mut self, succeeded: bool, was_exhausted: bool, is_exhausted: bool, now: Millis) {
+    pub fn record_attempt(&mut self, succeeded: bool, now: Millis) {
         self.failures = (self.failures * 2 + u32::from(!succeeded)) % (1 << WINDOW);
         if self.failures.trailing_zeros() < SUCCESSES_TO_CLOSE {
             self.is_failing |= self.failures.count_ones() >= FAILURES_TO_OPEN;
         } else if self.is_failing {
             (self.is_failing, self.failures) = (false, 0);
-        }
-
-        match (was_exhausted, is_exhausted) {
-            (false, true) => (self.exhausted, self.exhausted_at) = (self.exhausted + 1, now),
-            (true, false) => self.exhausted = self.exhausted.saturating_sub(1),
-            _ => {}
         }
         // An event that nobody means to replay must not keep the incident open and so hide the next.
         if succeeded && now - self.exhausted_at >= HOUR {
@@ -87,9 +82,21 @@ impl Health {
         }
     }
 
-    pub fn troubles(&self) -> impl Iterator<Item = Kind> + use<> {
-        let troubles =
-            [self.is_failing.then_some(Kind::FailureRate), (self.exhausted > 0).then_some(Kind::AttemptsExhausted)];
+    /// A delivery ran out of attempts.
+    pub fn add_exhausted(&mut self, now: Millis) {
+        (self.exhausted, self.exhausted_at) = (self.exhausted + 1, now);
+    }
+
+    /// One that had run out of attempts was delivered after all.
+    pub fn remove_exhausted(&mut self) {
+        self.exhausted = self.exhausted.saturating_sub(1);
+    }
+
+    pub fn troubles(&self) -> impl Iterator<Item = TroubleKind> + use<> {
+        let troubles = [
+            self.is_failing.then_some(TroubleKind::FailureRate),
+            (self.exhausted > 0).then_some(TroubleKind::AttemptsExhausted),
+        ];
         troubles.into_iter().flatten()
     }
 }
@@ -138,22 +145,30 @@ impl Incident {
     pub fn message(&self) -> String {
         let name = &self.trouble.subject;
         match (self.trouble.kind, self.resolved_at) {
-            (Kind::FailureRate, None) => format!("Half or more of the latest attempts at endpoint {name} have failed."),
-            (Kind::FailureRate, _) => format!("Endpoint {name} is no longer failing."),
-            (Kind::AttemptsExhausted, None) => {
+            (TroubleKind::FailureRate, None) => {
+                format!("Half or more of the latest attempts at endpoint {name} have failed.")
+            }
+            (TroubleKind::FailureRate, _) => format!("Endpoint {name} is no longer failing."),
+            (TroubleKind::AttemptsExhausted, None) => {
                 format!("A delivery to endpoint {name} ran out of attempts. Replay it once the endpoint works.")
             }
-            (Kind::AttemptsExhausted, _) => {
+            (TroubleKind::AttemptsExhausted, _) => {
                 format!("Deliveries to endpoint {name} are no longer running out of attempts.")
             }
-            (Kind::RefusalSpike, None) => {
+            (TroubleKind::RefusalSpike, None) => {
                 format!("Source {name} is refusing many requests. Check its secret and its recent refusals.")
             }
-            (Kind::RefusalSpike, _) => format!("Refusals at source {name} have died down."),
-            (Kind::Storage, None) => {
+            (TroubleKind::RefusalSpike, _) => format!("Refusals at source {name} have died down."),
+            (TroubleKind::Storage, None) => {
                 format!("Source {name} is running out of storage. Add shards, or shorten the retention.")
             }
-            (Kind::Storage, _) => format!("Source {name} has room to store events again."),
+            (TroubleKind::Storage, _) => format!("Source {name} has room to store events again."),
+            (TroubleKind::EndpointGone, None) => {
+                format!(
+                    "Endpoint {name} answered 410 Gone and is switched off. Its events are parked until it is on again."
+                )
+            }
+            (TroubleKind::EndpointGone, _) => format!("Endpoint {name} is no longer switched off for answering 410."),
         }
     }
 

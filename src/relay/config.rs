@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
 
 use super::endpoint::check_url;
-pub use super::source::{MAX_SHARDS, Mode, Outline, SecretState, Source};
+pub use super::source::{MAX_SHARDS, Mode, SecretState, Source, SourceSettings};
 use super::text::clip;
 pub use super::variables::Environment;
 use super::variables::{pasted, secret};
-use super::{DAY, Millis, Problem};
+use super::{DAY, Millis, Problem, ProblemCode};
 
 /// Past any sender's window for resending.
 const DEFAULT_RETENTION_DAYS: f64 = 35.0;
@@ -21,7 +23,7 @@ const MAX_STORAGE_LIMIT_MB: f64 = 9500.0;
 const DEFAULT_REFUSAL_SPIKE: f64 = 50.0;
 
 /// Twice the longest window of any preset, PayPal's, so that a mistake in a source cannot shorten it.
-const MIN_NONCE_LIFE: Millis = 8 * DAY;
+const MIN_TOKEN_LIFE: Millis = 8 * DAY;
 
 const LOCATION_HINTS: [&str; 11] =
     ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"];
@@ -61,10 +63,11 @@ impl Config {
         let mut number = |name: &str, default: f64, most: f64, (fallback, meanwhile): (f64, &str)| {
             let Some(value) = env(name) else { return default };
             let number = value.as_f64().or_else(|| pasted(value.as_str()?).parse().ok());
-            number.filter(|number| *number > 0.0 && *number <= most).unwrap_or_else(|| {
-                errors.push(format!("{name} must be a number above 0 and at most {most}. Until then, {meanwhile}."));
-                fallback
-            })
+            if let Some(number) = number.filter(|number| *number > 0.0 && *number <= most) {
+                return number;
+            }
+            errors.push(format!("{name} must be a number above 0 and at most {most}. Until then, {meanwhile}."));
+            fallback
         };
         let keep_all = (MAX_RETENTION_DAYS, "nothing expires");
         let retention = number("RETENTION_DAYS", DEFAULT_RETENTION_DAYS, MAX_RETENTION_DAYS, keep_all) * DAY as f64;
@@ -74,8 +77,11 @@ impl Config {
         let refusal_spike = number("REFUSAL_SPIKE", DEFAULT_REFUSAL_SPIKE, 1e9, as_usual).ceil() as u64;
 
         let text = |name| secret(env, name).map(|text| pasted(&text).to_owned()).filter(|text| !text.is_empty());
-        let alert_url = text("ALERT_URL")
-            .filter(|url| check_url(url, false).map_err(|fault| errors.push(format!("ALERT_URL {fault}."))).is_ok());
+        let mut alert_url = text("ALERT_URL");
+        if let Some(Err(fault)) = alert_url.as_deref().map(|url| check_url(url, false)) {
+            errors.push(format!("ALERT_URL {fault}."));
+            alert_url = None;
+        }
 
         let location_hint = choice(env, "LOCATION_HINT", &LOCATION_HINTS);
         let jurisdiction = choice(env, "JURISDICTION", &JURISDICTIONS);
@@ -97,15 +103,32 @@ impl Config {
         }
     }
 
+    /// Takes a request's `Authorization` header.
+    pub fn authorise(&self, header: Option<&str>) -> Result<(), Problem> {
+        let Some(expected) = &self.admin_token else {
+            let advice = "The API is closed. Run `wrangler secret put ADMIN_TOKEN`.";
+            return Err(Problem::new(ProblemCode::AdminTokenUnset, advice));
+        };
+        let given = match header.and_then(|header| header.split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
+            _ => "",
+        };
+        // Hashed first, so that not even the token's length shows in the time taken.
+        if bool::from(Sha256::digest(given)[..].ct_eq(&Sha256::digest(expected)[..])) {
+            return Ok(());
+        }
+        Err(Problem::new(ProblemCode::Unauthorized, "Send the admin token as `Authorization: Bearer <token>`."))
+    }
+
     /// However short the retention, a token must be known for as long as its signature is accepted.
-    pub fn nonce_life(&self, source: &str) -> Millis {
-        let window = self.sources.get(source).and_then(|source| source.outline.token_window);
-        window.unwrap_or(0).max(MIN_NONCE_LIFE)
+    pub fn token_life(&self, source: &str) -> Millis {
+        let window = self.sources.get(source).and_then(|source| source.settings.token_window);
+        window.unwrap_or(0).max(MIN_TOKEN_LIFE)
     }
 
     /// For the tokens that all sources share.
-    pub fn longest_nonce_life(&self) -> Millis {
-        self.sources.keys().map(|source| self.nonce_life(source)).max().unwrap_or(MIN_NONCE_LIFE)
+    pub fn longest_token_life(&self) -> Millis {
+        self.sources.keys().map(|source| self.token_life(source)).max().unwrap_or(MIN_TOKEN_LIFE)
     }
 
     /// Every mistake that stops something, the sources' included.
@@ -119,7 +142,9 @@ impl Config {
     /// The mistakes that sources work in spite of.
     pub fn warnings(&self) -> Vec<String> {
         let sources = self.sources.iter();
-        sources.flat_map(|(name, source)| source.outline.warnings.iter().map(|text| about_source(name, text))).collect()
+        sources
+            .flat_map(|(name, source)| source.settings.warnings.iter().map(|text| about_source(name, text)))
+            .collect()
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::registry::MAX_SHARDS_IN_ALL;
+use super::placement::MAX_SHARDS_IN_ALL;
 use super::{Problem, Seq, ShardNumber, invalid};
 
 /// Numbers reach SQLite as doubles.
@@ -159,7 +159,10 @@ impl fmt::Display for Cursor {
 
 fn parse_seq(hex: &str) -> Option<Seq> {
     let is_canonical = hex.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
-    Seq::from_str_radix(hex, 16).ok().filter(|seq| is_canonical && *seq <= MAX_SEQ)
+    if !is_canonical {
+        return None;
+    }
+    Seq::from_str_radix(hex, 16).ok().filter(|seq| *seq <= MAX_SEQ)
 }
 
 fn parse_shard(hex: &str) -> Option<ShardNumber> {

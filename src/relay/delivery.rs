@@ -1,17 +1,21 @@
 //! One event's way to one endpoint.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+use super::attempt::Attempt;
 use super::endpoint::Endpoint;
-use super::text::format_time;
+use super::text::{clip, format_time};
 use super::{EndpointId, Millis, ReplayId, Seq};
 
-/// With `MAX_RESPONSE_BYTES`, this keeps a delivery far inside one row however often it is replayed.
+/// With a response of 1 KiB in each, this keeps a delivery far inside one row however often it is replayed.
 pub const MAX_ATTEMPTS_KEPT: usize = 100;
-pub const MAX_RESPONSE_BYTES: usize = 1024;
 
-/// Stored only once there is something to say: until then the event itself records that it is owed.
+/// What is left of the last attempt's response and error where there is no room for more.
+const BRIEF_TEXT_BYTES: usize = 60;
+
+const ERROR_NOT_KEPT: &str = "No answer. The shard had no room to keep the cause.";
+
+/// Stored only once there is something to say: until then the event's own row says that it is owed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
@@ -21,18 +25,29 @@ pub struct Delivery {
     pub name: String,
     pub subject: Option<String>,
     pub state: State,
-    /// Attempts to make whatever comes of the others: the first, and one for each replay.
+    /// Sends that were asked for and have not been made: one on arrival, and one for each replay. A success does not
+    /// cancel the others, since each replay is promised a request of its own.
     pub owed: u32,
-    /// Attempts since the last that was owed, which is where the retry schedule starts.
+    /// How far it is in the retry schedule, which starts afresh with each send that was asked for.
     pub tries: u32,
+    /// Answers in a row that put it off, such as 429, and did not count against the schedule.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub deferrals: u32,
     /// It ran out of attempts and has not been delivered since.
     pub exhausted: bool,
     /// Whether a replay has asked for it.
     pub replayed: bool,
     /// The bulk replays that wait for its outcome.
     pub replays: Vec<ReplayId>,
-    pub attempts: Vec<Attempt>,
+    /// Attempts before those in `attempts`, which were cut down to save room.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<BriefAttempt>,
+    attempts: Vec<Attempt>,
 }
+
+/// Its number, time, duration, status, and 1 for a replay: a quarter of the size of an `Attempt` with no text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct BriefAttempt(u32, Millis, Millis, Option<u16>, u8);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,18 +57,6 @@ pub enum State {
     Waiting,
     Delivered,
     Failed,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Attempt {
-    pub number: u32,
-    pub at: Millis,
-    pub duration_ms: Millis,
-    pub status: Option<u16>,
-    pub error: Option<String>,
-    pub response: String,
-    pub replay: bool,
 }
 
 /// An event has the greatest status of its deliveries.
@@ -68,6 +71,16 @@ pub enum Status {
     Failed,
 }
 
+/// A delivery as the API shows it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeliveryView {
+    pub endpoint: String,
+    pub status: Status,
+    pub next_attempt_at: Option<String>,
+    pub attempts: Vec<Attempt<String>>,
+}
+
 impl Delivery {
     pub fn new(seq: Seq, endpoint: &Endpoint, subject: Option<String>) -> Self {
         Self {
@@ -78,68 +91,79 @@ impl Delivery {
             state: State::Waiting,
             owed: 1,
             tries: 0,
+            deferrals: 0,
             exhausted: false,
             replayed: false,
             replays: Vec::new(),
+            earlier: Vec::new(),
             attempts: Vec::new(),
         }
     }
 
+    pub fn in_state(self, state: State) -> Self {
+        Self { state, ..self }
+    }
+
+    pub fn last_attempt(&self) -> Option<&Attempt> {
+        self.attempts.last()
+    }
+
     pub fn next_number(&self) -> u32 {
-        self.attempts.last().map_or(1, |attempt| attempt.number + 1)
+        self.last_attempt().map_or(1, |attempt| attempt.number + 1)
     }
 
-    /// Whether its event must be kept, were it older than `cutoff`. A late outcome gets its full time to be read.
-    pub fn holds_event(&self, has_endpoint: bool, cutoff: Millis) -> bool {
-        has_endpoint && self.state.is_open() || self.attempts.last().is_some_and(|attempt| attempt.at >= cutoff)
+    pub fn add_attempt(&mut self, attempt: Attempt) {
+        self.attempts.push(attempt);
+        let excess = (self.earlier.len() + self.attempts.len()).saturating_sub(MAX_ATTEMPTS_KEPT);
+        let of_earlier = excess.min(self.earlier.len());
+        self.earlier.drain(..of_earlier);
+        self.attempts.drain(..excess - of_earlier);
     }
 
-    pub fn view(&self, endpoint: Option<&Endpoint>) -> Value {
+    /// The length of its record in storage.
+    pub fn size(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |record| record.len())
+    }
+
+    /// Gives up the texts of its attempts, and then the oldest attempts, until it fits. The last attempt always stays.
+    pub fn shrink_to(&mut self, size: usize) {
+        if self.size() <= size {
+            return;
+        }
+        let Some(mut last) = self.attempts.pop() else { return };
+        let brief = |old: Attempt| BriefAttempt(old.number, old.at, old.duration_ms, old.status, old.replay.into());
+        self.earlier.extend(self.attempts.drain(..).map(brief));
+        last.response = clip(&last.response, BRIEF_TEXT_BYTES).into();
+        last.error = last.error.map(|error| clip(&error, BRIEF_TEXT_BYTES).into());
+        self.attempts.push(last);
+
+        if self.size() > size {
+            self.attempts[0].response.clear();
+        }
+        while self.size() > size && !self.earlier.is_empty() {
+            self.earlier.remove(0);
+        }
+    }
+
+    /// `paused_until` is its endpoint's, and so holds back a delivery that is due.
+    pub fn view(self, endpoint: Option<&Endpoint>, paused_until: Millis) -> DeliveryView {
         let status = Status::of(Some(self.state), endpoint);
-        let next = match self.state {
-            State::Due(at) if status == Status::Pending => format_time(at),
+        let next_attempt_at = match self.state {
+            State::Due(at) if status == Status::Pending => format_time(at.max(paused_until)),
             _ => None,
         };
-        let attempts: Vec<_> = self.attempts.iter().map(Attempt::view).collect();
-        json!({ "endpoint": self.name, "status": status, "nextAttemptAt": next, "attempts": attempts })
+        let restored = |BriefAttempt(number, at, duration_ms, status, replay)| {
+            let error = if status.is_none() { Some(ERROR_NOT_KEPT.into()) } else { None };
+            Attempt { number, at, duration_ms, status, error, response: String::new(), replay: replay == 1 }
+        };
+        let attempts = self.earlier.into_iter().map(restored).chain(self.attempts).map(Attempt::view).collect();
+        DeliveryView { endpoint: self.name, status, next_attempt_at, attempts }
     }
 }
 
 impl State {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Due(_) | Self::Waiting)
-    }
-}
-
-impl Attempt {
-    pub fn succeeded(&self) -> bool {
-        self.status.is_some_and(|status| (200..300).contains(&status))
-    }
-
-    /// Cloudflare answers in the origin's place when it cannot reach it. This says why, if the answer is such a one.
-    pub fn cloudflare_error(&self) -> Option<&'static str> {
-        Some(match self.status? {
-            520 => "Cloudflare got an empty or unreadable answer from the server.",
-            521 => "Cloudflare could not connect: the server refused the connection.",
-            522 => "Cloudflare could not connect: the connection timed out.",
-            523 => "Cloudflare found no route to the server.",
-            524 => "Cloudflare connected, but the server did not answer in time.",
-            525 => "Cloudflare's TLS handshake with the server failed.",
-            526 => "Cloudflare does not trust the server's certificate.",
-            530 => "Cloudflare could not resolve the server's name, or reach its tunnel.",
-            403 if self.response.contains("error code: 1003") => "A Worker cannot fetch a bare IP address.",
-            404 if self.response.contains("error code: 1042") => {
-                "Cloudflare does not let a Worker fetch another in its zone. Add global_fetch_strictly_public to \
-                 compatibility_flags in wrangler.toml, or deliver through a service binding."
-            }
-            _ => return None,
-        })
-    }
-
-    pub fn view(&self) -> Value {
-        let mut view = json!(self);
-        view["at"] = json!(format_time(self.at));
-        view
     }
 }
 
@@ -158,4 +182,8 @@ impl Status {
     pub fn of_event(deliveries: impl Iterator<Item = Self>) -> Self {
         deliveries.fold(Self::Unrouted, Self::max)
     }
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }

@@ -13,6 +13,8 @@ use super::{DAY, EndpointId, Millis, Problem, invalid};
 use crate::providers::gateway::ID_SIGNER;
 use crate::{Options, Signer, Unsigned};
 
+pub const MAX_CONCURRENCY: usize = 500;
+
 const MAX_TIMEOUT_SECONDS: f64 = 60.0;
 const MAX_OVERLAP_SECONDS: f64 = 2_592_000.0;
 const MAX_PATTERNS: usize = 200;
@@ -21,7 +23,10 @@ const MAX_EARLIER_SECRETS: usize = 3;
 /// All the endpoints together must fit in one row.
 const MAX_STORED_BYTES: usize = 16 * 1024;
 
-const READ_ONLY: [&str; 5] = ["name", "headerNames", "previousSecretExpiresAt", "createdAt", "updatedAt"];
+/// For the fields that the gateway fills in, so that an endpoint that fitted when it was made can always be changed.
+const BOOKKEEPING_BYTES: usize = 128;
+
+const READ_ONLY: [&str; 6] = ["name", "headerNames", "previousSecretExpiresAt", "goneAt", "createdAt", "updatedAt"];
 
 /// No `Debug`, since it holds secrets.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,7 +34,7 @@ const READ_ONLY: [&str; 5] = ["name", "headerNames", "previousSecretExpiresAt", 
 pub struct Endpoint {
     pub id: EndpointId,
     pub name: String,
-    pub settings: Settings,
+    pub settings: EndpointSettings,
     pub headers: BTreeMap<String, String>,
     secret: String,
     /// The secret before the last rotation, and when it stops signing.
@@ -38,13 +43,36 @@ pub struct Endpoint {
     /// then has neither of the two newest secrets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     earlier: Vec<(String, Millis)>,
+    /// How often it has been switched on. A shard that missed a quick off and on again can tell by this.
+    #[serde(default)]
+    pub switch_ons: u32,
+    /// How often it has been switched on or given another URL. What its server said before then no longer counts.
+    #[serde(default)]
+    pub fresh_starts: u32,
+    /// When it was switched off for answering 410, while it still is.
+    #[serde(default)]
+    pub gone_at: Option<Millis>,
     created_at: Millis,
     updated_at: Millis,
 }
 
+/// An endpoint as the API shows it, without secrets.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EndpointView {
+    name: String,
+    #[serde(flatten)]
+    settings: EndpointSettings,
+    header_names: Vec<String>,
+    previous_secret_expires_at: Option<String>,
+    gone_at: Option<String>,
+    created_at: Option<String>,
+    updated_at: Option<String>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Settings {
+pub struct EndpointSettings {
     pub url: String,
     pub service: Option<String>,
     pub sources: Vec<String>,
@@ -55,8 +83,10 @@ pub struct Settings {
     pub timeout: f64,
     pub ordered: bool,
     pub format: Format,
-    /// Attempts per second.
+    /// Attempts per second, over all shards.
     pub rate_limit: Option<f64>,
+    /// Attempts at once, over all shards.
+    pub concurrency: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,39 +98,57 @@ pub enum Format {
 }
 
 /// What a change to an endpoint needs from outside.
-pub struct Occasion<'a> {
+pub struct ChangeContext<'a> {
     pub now: Millis,
     /// Used if the endpoint needs a secret and is given none.
     pub new_secret: &'a str,
 }
 
 impl Endpoint {
-    pub fn create(id: EndpointId, name: &str, mut fields: Fields, occasion: &Occasion) -> Result<Self, Problem> {
+    pub fn create(id: EndpointId, name: &str, mut fields: Fields, context: &ChangeContext) -> Result<Self, Problem> {
         let blank = Self {
             id,
             name: name.into(),
-            settings: Settings::take(&mut fields)?,
+            settings: EndpointSettings::take(&mut fields)?,
             headers: BTreeMap::new(),
-            secret: occasion.new_secret.into(),
+            secret: context.new_secret.into(),
             previous: None,
             earlier: Vec::new(),
-            created_at: occasion.now,
-            updated_at: occasion.now,
+            switch_ons: 0,
+            fresh_starts: 0,
+            gone_at: None,
+            created_at: context.now,
+            updated_at: context.now,
         };
-        blank.with_hidden(fields)
+        blank.with_secret_and_headers(fields)
     }
 
     /// Settings left out take their defaults. The secret and the headers, which cannot be read back, are kept.
     pub fn replaced(&self, mut fields: Fields, now: Millis) -> Result<Self, Problem> {
-        Self { settings: Settings::take(&mut fields)?, updated_at: now, ..self.clone() }.with_hidden(fields)
+        let mut new = Self { settings: EndpointSettings::take(&mut fields)?, updated_at: now, ..self.clone() };
+        let is_switched_on = new.settings.enabled && !self.settings.enabled;
+        if is_switched_on {
+            new.switch_ons += 1;
+            new.gone_at = None;
+        }
+        if is_switched_on || new.settings.url != self.settings.url || new.settings.service != self.settings.service {
+            new.fresh_starts += 1;
+        }
+        new.with_secret_and_headers(fields)
+    }
+
+    /// Switched off, since its server answered 410.
+    pub fn gone(&self, now: Millis) -> Self {
+        let settings = EndpointSettings { enabled: false, ..self.settings.clone() };
+        Self { settings, gone_at: Some(now), updated_at: now, ..self.clone() }
     }
 
     pub fn patched(&self, fields: Fields, now: Millis) -> Result<Self, Problem> {
         self.replaced(fields.or(self.settings.to_map()), now)
     }
 
-    pub fn rotated(&self, mut fields: Fields, occasion: &Occasion) -> Result<Self, Problem> {
-        let secret = fields.text("secret")?.unwrap_or_else(|| occasion.new_secret.into());
+    pub fn rotated(&self, mut fields: Fields, context: &ChangeContext) -> Result<Self, Problem> {
+        let secret = fields.text("secret")?.unwrap_or_else(|| context.new_secret.into());
         let in_range = |seconds: &f64| (0.0..=MAX_OVERLAP_SECONDS).contains(seconds);
         let overlap = fields.take_if("overlap", "seconds, from 0 to 30 days", in_range)?;
         fields.finish()?;
@@ -108,12 +156,12 @@ impl Endpoint {
         if secret == self.secret {
             return Ok(self.clone());
         }
-        let until = occasion.now + overlap.map_or(DAY, |seconds| (seconds * 1000.0) as Millis);
+        let until = context.now + overlap.map_or(DAY, |seconds| (seconds * 1000.0) as Millis);
         let previous = Some((self.secret.clone(), until));
         // Oldest first, since the oldest is the likeliest to be the one that the origin has.
-        let signing = self.earlier.iter().chain(&self.previous).filter(|(_, ends)| occasion.now < *ends);
+        let signing = self.earlier.iter().chain(&self.previous).filter(|(_, ends)| context.now < *ends);
         let earlier = signing.take(MAX_EARLIER_SECRETS).map(|(old, ends)| (old.clone(), until.min(*ends))).collect();
-        Self { secret, previous, earlier, updated_at: occasion.now, ..self.clone() }.checked()
+        Self { secret, previous, earlier, updated_at: context.now, ..self.clone() }.checked()
     }
 
     pub fn wants_source(&self, source: &str) -> bool {
@@ -121,12 +169,22 @@ impl Endpoint {
     }
 
     /// An event with no type fits only `*`.
-    pub fn wants(&self, source: &str, kind: Option<&str>) -> bool {
-        self.wants_source(source) && self.settings.types.iter().any(|pattern| matches(pattern, kind.unwrap_or("")))
+    pub fn wants(&self, source: &str, event_type: Option<&str>) -> bool {
+        self.wants_source(source)
+            && self.settings.types.iter().any(|pattern| matches(pattern, event_type.unwrap_or("")))
     }
 
     pub fn timeout(&self) -> Millis {
         (self.settings.timeout * 1000.0).ceil() as Millis
+    }
+
+    /// The least time between two attempts under its rate limit, in milliseconds.
+    pub fn interval(&self) -> Option<f64> {
+        self.settings.rate_limit.map(|rate| 1000.0 / rate)
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.settings.concurrency.is_some() || self.settings.rate_limit.is_some()
     }
 
     pub fn secret(&self) -> &str {
@@ -156,22 +214,23 @@ impl Endpoint {
         [self.secret()].into_iter().chain(overlapping.map(|(secret, _)| secret.as_str())).collect()
     }
 
-    /// As the API shows it, without secrets.
-    pub fn view(&self, now: Millis) -> Value {
-        let mut view = Value::from(self.settings.to_map());
-        view["name"] = json!(self.name);
-        view["headerNames"] = self.headers.keys().map(String::as_str).collect();
-        view["previousSecretExpiresAt"] = json!(self.overlap(now).and_then(|(_, until)| format_time(*until)));
-        view["createdAt"] = json!(format_time(self.created_at));
-        view["updatedAt"] = json!(format_time(self.updated_at));
-        view
+    pub fn view(&self, now: Millis) -> EndpointView {
+        EndpointView {
+            name: self.name.clone(),
+            settings: self.settings.clone(),
+            header_names: self.headers.keys().cloned().collect(),
+            previous_secret_expires_at: self.overlap(now).and_then(|(_, until)| format_time(*until)),
+            gone_at: self.gone_at.and_then(format_time),
+            created_at: format_time(self.created_at),
+            updated_at: format_time(self.updated_at),
+        }
     }
 
     fn overlap(&self, now: Millis) -> Option<&(String, Millis)> {
         self.previous.as_ref().filter(|(_, until)| now < *until)
     }
 
-    fn with_hidden(mut self, mut fields: Fields) -> Result<Self, Problem> {
+    fn with_secret_and_headers(mut self, mut fields: Fields) -> Result<Self, Problem> {
         if let Some(secret) = fields.text("secret")?.filter(|secret| *secret != self.secret) {
             (self.secret, self.previous, self.earlier) = (secret, None, Vec::new());
         }
@@ -185,20 +244,21 @@ impl Endpoint {
 
     fn checked(self) -> Result<Self, Problem> {
         self.signer(self.updated_at).map_err(|error| invalid!("`secret` cannot sign. {}", error.message()))?;
-        if json!(self).to_string().len() > MAX_STORED_BYTES {
+        if json!(self).to_string().len() > MAX_STORED_BYTES + BOOKKEEPING_BYTES {
             return Err(invalid!("An endpoint's settings may take {MAX_STORED_BYTES} bytes at most."));
         }
         Ok(self)
     }
 }
 
-impl Settings {
+impl EndpointSettings {
     fn take(fields: &mut Fields) -> Result<Self, Problem> {
         let url = fields.text("url")?.ok_or_else(|| invalid!("`url` is missing."))?;
         let service = fields.text("service")?.filter(|service| !service.is_empty());
         check_url(&url, service.is_some()).map_err(|fault| invalid!("`url` {fault}."))?;
         let retries =
             format!("default, day, none, or a list of up to {MAX_WAITS} waits in seconds, up to 30 days each");
+        let concurrencies = format!("a whole number from 1 to {MAX_CONCURRENCY}");
         let timeout = |seconds: &f64| *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS;
         Ok(Self {
             url,
@@ -211,6 +271,7 @@ impl Settings {
             ordered: fields.flag("ordered")?.unwrap_or(false),
             format: fields.take("format", "standard-webhooks or timestamped-hmac")?.unwrap_or_default(),
             rate_limit: fields.take_if("rateLimit", "attempts per second, at least 0.001", |rate| *rate >= 0.001)?,
+            concurrency: fields.take_if("concurrency", &concurrencies, |most| (1..=MAX_CONCURRENCY).contains(most))?,
         })
     }
 
@@ -241,6 +302,10 @@ pub fn check_url(text: &str, is_service: bool) -> Result<(), &'static str> {
         return Err("cannot hold a user name or password: put them in an Authorization header");
     }
     Ok(())
+}
+
+pub fn no_such_service(name: &str) -> Problem {
+    invalid!("wrangler.toml has no service binding named {}.", clip(name, 40))
 }
 
 /// Whether a gateway that is reached at this origin is deployed, and so not running on somebody's own machine.

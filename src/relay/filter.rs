@@ -4,19 +4,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::delivery::Status;
-use super::endpoint::Endpoint;
+use super::event::Labels;
 use super::fields::Fields;
-use super::registry::Assignment;
 use super::text::{address, format_time, label, matches, parse_time};
-use super::{EndpointId, Millis, Problem, invalid};
-use crate::email::Email;
+use super::{Millis, Problem, invalid};
+use crate::email::{Email, Kind};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Filter {
     pub source: Option<String>,
     #[serde(rename = "type")]
-    pub kind: Option<String>,
+    pub event_type: Option<String>,
     pub status: Option<Status>,
     pub endpoint: Option<String>,
     pub subject: Option<String>,
@@ -26,17 +25,6 @@ pub struct Filter {
     pub message_id: Option<String>,
     pub recipient: Option<String>,
     pub tag: Option<String>,
-}
-
-/// What a filter asks about an event, beyond its source, time and status.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Labels {
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    pub subject: Option<String>,
-    pub sender_id: Option<String>,
-    pub email: Option<Email>,
 }
 
 impl Filter {
@@ -54,7 +42,7 @@ impl Filter {
         };
         Ok(Self {
             source: text("source")?,
-            kind: text("type")?,
+            event_type: text("type")?,
             status,
             endpoint: text("endpoint")?,
             subject: text("subject")?,
@@ -73,43 +61,10 @@ impl Filter {
 
     pub fn includes(&self, labels: &Labels) -> bool {
         let equal = |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
-        self.kind.as_ref().is_none_or(|pattern| matches(pattern, labels.kind.as_deref().unwrap_or("")))
+        self.event_type.as_ref().is_none_or(|pattern| matches(pattern, labels.event_type.as_deref().unwrap_or("")))
             && equal(&self.subject, &labels.subject)
             && equal(&self.sender_id, &labels.sender_id)
             && self.terms().all(|term| labels.email.as_ref().is_some_and(|email| email_terms(email).contains(&term)))
-    }
-
-    /// Whether a listing includes an event with these deliveries.
-    pub fn includes_deliveries(&self, deliveries: &[(EndpointId, Status)], to: &Assignment) -> bool {
-        let status = match &self.endpoint {
-            Some(name) => to
-                .endpoints()
-                .find(|endpoint| endpoint.name == *name)
-                .and_then(|endpoint| status_at(deliveries, endpoint)),
-            None => Some(Status::of_event(deliveries.iter().map(|(_, status)| *status))),
-        };
-        status.is_some_and(|status| self.status.is_none_or(|wanted| wanted == status))
-    }
-
-    /// Where a replay sends an event: to the endpoints that it was sent to or that now want it.
-    pub fn replay_targets<'a>(
-        &self,
-        kind: Option<&str>,
-        deliveries: &[(EndpointId, Status)],
-        to: &'a Assignment,
-    ) -> Vec<&'a Endpoint> {
-        let is_target = |endpoint: &&Endpoint| {
-            let status = status_at(deliveries, endpoint);
-            // An endpoint that took the event should not get it again because another failed.
-            let by_delivery = self.endpoint.is_some() || self.status == Some(Status::Failed);
-            self.endpoint.as_ref().is_none_or(|name| *name == endpoint.name)
-                && (status.is_some() || endpoint.wants(&to.source, kind))
-                && match by_delivery {
-                    true => self.status.is_none_or(|wanted| wanted == status.unwrap_or(Status::Unrouted)),
-                    false => self.includes_deliveries(deliveries, to),
-                }
-        };
-        to.endpoints().filter(is_target).collect()
     }
 
     /// The `email_terms` that an event must have, the most telling first.
@@ -134,10 +89,33 @@ impl Filter {
 
 /// What an email event is found by. These are stored, so their form can never change.
 pub fn email_terms(email: &Email) -> Vec<String> {
-    let message = email.message_id.iter().map(|id| format!("m:{id}"));
+    let message = email.message_id.iter().map(|id| message_term(id));
     let recipients = email.recipients.iter().map(|recipient| format!("r:{}", address(recipient)));
     let tags = email.tags.iter().map(|(name, value)| format!("t:{}", tag_text(name, value)));
-    message.chain(recipients).chain(tags).collect()
+    let mishap = email.message_id.as_ref().and_then(|id| mishap_term(id, email.kind, email.permanent));
+    message.chain(recipients).chain(tags).chain(mishap).collect()
+}
+
+pub fn message_term(message_id: &str) -> String {
+    format!("m:{message_id}")
+}
+
+/// The events that decide a message's status whatever else happened to it get a term of their own, so that they are
+/// found even among more events than can be read. They are rare, so the extra row costs little.
+pub fn mishap_terms(message_id: &str) -> impl Iterator<Item = String> {
+    let mishaps = [(Kind::Failed, None), (Kind::Bounced, Some(false)), (Kind::Bounced, None), (Kind::Complained, None)];
+    mishaps.into_iter().filter_map(|(kind, permanent)| mishap_term(message_id, kind, permanent))
+}
+
+fn mishap_term(message_id: &str, kind: Kind, permanent: Option<bool>) -> Option<String> {
+    let prefix = match (kind, permanent) {
+        (Kind::Failed, _) => "f",
+        (Kind::Bounced, Some(false)) => "s",
+        (Kind::Bounced, _) => "b",
+        (Kind::Complained, _) => "c",
+        _ => return None,
+    };
+    Some(format!("{prefix}:{message_id}"))
 }
 
 /// Without the angle brackets that some providers' sending APIs put around it.
@@ -147,8 +125,4 @@ pub fn message_id(text: &str) -> String {
 
 fn tag_text(name: &str, value: &str) -> String {
     label(format!("{}={}", name.trim(), value.trim()))
-}
-
-fn status_at(deliveries: &[(EndpointId, Status)], endpoint: &Endpoint) -> Option<Status> {
-    deliveries.iter().find(|(id, _)| *id == endpoint.id).map(|(_, status)| *status)
 }

@@ -1,31 +1,47 @@
-//! The gateway's policy: what goes where, when, and in which order.
+//! The gateway's decisions: what is stored where, and what is sent when. docs/gateway-internals.md is the guide.
 //!
-//! Nothing here does I/O or reads a clock, so days of retries run natively on a virtual one.
+//! Nothing here does I/O or reads a clock. The time is an argument, and storage and calls are behind traits, so the
+//! same code runs on Cloudflare and in a simulation in which days of retries take milliseconds.
 
 pub mod alerts;
+pub mod assignment;
+pub mod attempt;
+pub mod calls;
 pub mod carried;
 pub mod config;
+pub mod control;
+pub mod courier;
 pub mod cursor;
 pub mod delivery;
-pub mod dispatch;
 pub mod endpoint;
+pub mod event;
 pub mod fields;
 pub mod filter;
-pub mod ledger;
+pub mod ingest;
+pub mod log;
+pub mod memory;
+pub mod message;
+pub mod network;
+pub mod parcel;
+pub mod permit;
 pub mod placement;
 mod problem;
 pub mod prometheus;
 pub mod refusals;
 pub mod registry;
 pub mod retry;
+pub mod shard;
 mod source;
 pub mod stats;
+pub mod storage;
+pub mod summary;
+pub mod suppression;
 pub mod text;
 pub mod tokens;
 mod variables;
 
-pub use problem::Problem;
 pub(crate) use problem::invalid;
+pub use problem::{Problem, ProblemCode, Result};
 
 /// A time since the epoch, or a duration.
 pub type Millis = i64;

@@ -4,10 +4,22 @@
 //! several layouts are live, an event has a home in each, and all of them are asked before it is stored.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+/// A listing calls every shard, of the 1,000 calls that a request may make, and its cursor names each.
+pub const MAX_SHARDS_IN_ALL: usize = 400;
+
+/// Also names the other objects of a shard's class: couriers, and those that hold tokens.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ShardName {
+    pub source: String,
+    pub index: u16,
+}
+
+/// A shard, as one layout gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Home {
     pub layout: u16,
@@ -25,11 +37,19 @@ pub struct Homes {
 /// What a shard knows of an event that is about to be stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Acquaintance {
-    Stranger,
+pub enum ProbeAnswer {
+    #[serde(rename = "stranger")]
+    Unknown,
     /// It has yet to deliver an event about the same subject to an ordered endpoint.
     BusyWithSubject,
     HoldsKey,
+}
+
+impl fmt::Display for ShardName {
+    /// The object's name, on which all that it has stored depends.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.source, self.index)
+    }
 }
 
 impl Homes {
@@ -47,9 +67,10 @@ impl Homes {
     }
 }
 
-/// Events about one subject share a shard, which is what lets that shard keep them in order.
+/// Events about one subject share a shard, which is what lets that shard keep them in order. But under the user's own
+/// dedup key, copies of an event may differ in subject, and they must meet in one shard to be known as copies.
 pub fn routing_key<'a>(dedup_key: &'a str, subject: Option<&'a str>, has_own_key: bool) -> &'a str {
-    subject.filter(|_| !has_own_key).unwrap_or(dedup_key)
+    if has_own_key { dedup_key } else { subject.unwrap_or(dedup_key) }
 }
 
 /// Stored events depend on this, so it can never change.
@@ -62,7 +83,7 @@ pub fn home(routing_key: &str, layout: u16) -> Home {
 }
 
 /// The home that knows the event best, and the current one among equals.
-pub fn choose(current: Home, answers: impl Iterator<Item = (Home, Acquaintance)>) -> Home {
-    let answers = answers.chain([(current, Acquaintance::Stranger)]);
+pub fn choose(current: Home, answers: impl Iterator<Item = (Home, ProbeAnswer)>) -> Home {
+    let answers = answers.chain([(current, ProbeAnswer::Unknown)]);
     answers.max_by_key(|(home, known)| (*known, *home == current)).map_or(current, |(home, _)| home)
 }

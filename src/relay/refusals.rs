@@ -31,11 +31,11 @@ pub struct Refusal {
     pub at: Millis,
     pub problem: Problem,
     pub count: u64,
-    pub causes: Vec<Cause>,
+    pub causes: Vec<RefusalCause>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Cause {
+pub struct RefusalCause {
     pub cause: String,
     pub message: String,
 }
@@ -50,9 +50,25 @@ pub struct RefusalLog {
     by_minute: BTreeMap<Millis, u64>,
 }
 
+/// What the control object keeps about a source.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SourceRecord {
+    pub refusals: RefusalLog,
+    pub setup_token: Option<(String, Millis)>,
+}
+
+/// What a Worker has seen of a source since it last told the control object.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Notes {
+    pub refusals: Vec<Refusal>,
+    pub setup_token: Option<(String, Millis)>,
+}
+
 impl Refusal {
-    pub fn new(problem: &Problem, causes: Vec<Cause>, at: Millis) -> Self {
-        let problem = Problem::new(problem.status, &problem.code, clip(&problem.message, MAX_MESSAGE_BYTES));
+    pub fn new(problem: &Problem, causes: Vec<RefusalCause>, at: Millis) -> Self {
+        let problem = Problem { message: clip(&problem.message, MAX_MESSAGE_BYTES).into(), ..*problem };
         Self { at, problem, count: 1, causes }
     }
 
@@ -70,7 +86,7 @@ impl RefusalLog {
     /// Refusals with one code in one minute share an entry, so that a burst of one kind does not push out the rest.
     pub fn record(&mut self, mut refusal: Refusal) {
         let minute = floor(refusal.at, MINUTE);
-        *self.by_code.entry(refusal.problem.code.clone()).or_default() += refusal.count;
+        *self.by_code.entry(refusal.problem.code.as_str().into()).or_default() += refusal.count;
         *self.by_minute.entry(minute).or_default() += refusal.count;
         self.by_minute = self.by_minute.split_off(&(minute - SPIKE_WINDOW));
 

@@ -1,17 +1,17 @@
-//! What the control object knows: endpoints, shards and bulk replays. Each shard holds a copy of its part.
+//! What the control object knows: endpoints, shards and bulk replays. Each shard is given its part as an assignment.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::endpoint::{Endpoint, Occasion};
+use super::assignment::{Assignment, Replay, Route};
+use super::endpoint::{ChangeContext, Endpoint};
 use super::fields::Fields;
 use super::filter::Filter;
+use super::placement::{MAX_SHARDS_IN_ALL, ShardName};
 use super::text::{NAME_RULE, is_name};
-use super::{EndpointId, Millis, Problem, ReplayId, ShardNumber, invalid};
+use super::{EndpointId, Millis, Problem, ProblemCode, Result, ShardNumber, invalid};
 
-/// A listing calls every shard, of the 1,000 calls that a request may make, and its cursor names each.
-pub const MAX_SHARDS_IN_ALL: usize = 400;
 pub const MAX_ENDPOINTS: usize = 50;
 pub const MAX_REPLAYS: usize = 20;
 
@@ -27,40 +27,18 @@ pub struct Registry {
     layouts: BTreeMap<String, BTreeSet<u16>>,
     /// Oldest first.
     replays: Vec<Replay>,
+    /// An endpoint that no shard has had reason to send to has no entry.
+    feeders: BTreeMap<EndpointId, Feeders>,
+    /// When each pause that a server asked for ends.
+    pauses: BTreeMap<EndpointId, Millis>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ShardName {
-    pub source: String,
-    pub index: u16,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The shards that send to an endpoint. Several never become one again, since each may still owe it events.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Replay {
-    pub id: ReplayId,
-    pub filter: Filter,
-    pub created_at: Millis,
-}
-
-/// One shard's copy.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Assignment {
-    pub revision: u32,
-    pub number: ShardNumber,
-    pub source: String,
-    pub layouts: BTreeSet<u16>,
-    /// Every endpoint, in order of id: one that no longer wants the source may still be owed its events.
-    pub routes: Vec<Route>,
-    pub replays: Vec<Replay>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Route {
-    pub endpoint: Endpoint,
-    /// The shards that feed the endpoint, and so divide its rate limit.
-    pub shares: u32,
+enum Feeders {
+    One(ShardNumber),
+    Several,
 }
 
 impl Registry {
@@ -68,7 +46,11 @@ impl Registry {
         &self.endpoints
     }
 
-    pub fn endpoint(&self, name: &str) -> Result<&Endpoint, Problem> {
+    pub fn endpoint(&self, id: EndpointId) -> Option<&Endpoint> {
+        self.endpoints.iter().find(|endpoint| endpoint.id == id)
+    }
+
+    pub fn endpoint_named(&self, name: &str) -> Result<&Endpoint> {
         self.endpoints.iter().find(|endpoint| endpoint.name == name).ok_or_else(|| Problem::not_found("endpoint"))
     }
 
@@ -81,57 +63,110 @@ impl Registry {
     }
 
     /// The endpoint as a PUT would leave it, for `save`.
-    pub fn put(&self, name: &str, fields: Fields, occasion: &Occasion) -> Result<Endpoint, Problem> {
-        match self.endpoint(name) {
-            Ok(endpoint) => endpoint.replaced(fields, occasion.now),
+    pub fn put(&self, name: &str, fields: Fields, context: &ChangeContext) -> Result<Endpoint> {
+        match self.endpoint_named(name) {
+            Ok(endpoint) => endpoint.replaced(fields, context.now),
             Err(_) if !is_name(name) => Err(invalid!("An endpoint's name must be {NAME_RULE}.")),
             Err(_) if self.endpoints.len() >= MAX_ENDPOINTS => Err(too_many(MAX_ENDPOINTS, "endpoints")),
-            Err(_) => Endpoint::create(self.revision + 1, name, fields, occasion),
+            Err(_) => Endpoint::create(self.revision + 1, name, fields, context),
         }
     }
 
     pub fn save(&mut self, endpoint: Endpoint) {
         self.revision += 1;
         match self.endpoints.iter_mut().find(|known| known.id == endpoint.id) {
-            Some(known) => *known = endpoint,
+            Some(known) => {
+                if known.fresh_starts != endpoint.fresh_starts {
+                    self.pauses.remove(&endpoint.id);
+                }
+                *known = endpoint;
+            }
             None => self.endpoints.push(endpoint),
         }
+        self.note_feeders();
     }
 
-    pub fn delete(&mut self, name: &str) -> Result<(), Problem> {
-        let id = self.endpoint(name)?.id;
+    pub fn delete(&mut self, name: &str) -> Result<()> {
+        let id = self.endpoint_named(name)?.id;
         self.endpoints.retain(|endpoint| endpoint.id != id);
+        self.feeders.remove(&id);
+        self.pauses.remove(&id);
         self.revision += 1;
         Ok(())
     }
 
+    /// Has every shard leave the endpoint alone until then, unless it is paused for longer already.
+    pub fn pause(&mut self, id: EndpointId, until: Millis) {
+        if self.pauses.get(&id).is_none_or(|known| *known < until) {
+            self.pauses.insert(id, until);
+            self.revision += 1;
+        }
+    }
+
     /// Makes a source's layout live, with all its shards.
-    pub fn enrol(&mut self, source: &str, layout: u16) -> Result<(), Problem> {
+    pub fn enrol(&mut self, source: &str, layout: u16) -> Result<()> {
         let names = (0..layout).map(|index| ShardName { source: source.into(), index });
         let new: Vec<_> = names.filter(|name| !self.shards.contains(name)).collect();
         if self.shards.len() + new.len() > MAX_SHARDS_IN_ALL {
             return Err(Problem::misconfigured(too_many(MAX_SHARDS_IN_ALL, "shards over all sources").message));
         }
         self.shards.extend(new);
-        self.revision += u32::from(self.layouts.entry(source.into()).or_default().insert(layout));
+        if self.layouts.entry(source.into()).or_default().insert(layout) {
+            self.revision += 1;
+            self.note_feeders();
+        }
         Ok(())
     }
 
     /// Forgets the source's layouts that are not in use.
     pub fn retire_layouts(&mut self, source: &str, in_use: &BTreeSet<u16>) {
-        if let Some(layouts) = self.layouts.get_mut(source).filter(|layouts| !layouts.is_subset(in_use)) {
+        if let Some(layouts) = self.layouts.get_mut(source)
+            && !layouts.is_subset(in_use)
+        {
             layouts.retain(|layout| in_use.contains(layout));
             self.revision += 1;
         }
     }
 
-    /// The replay that the next one would push off the list.
-    pub fn replay_to_drop(&self) -> Option<&Replay> {
-        self.replays.first().filter(|_| self.replays.len() >= MAX_REPLAYS)
+    /// The shard that keeps to the endpoint's limits by itself, since no other sends to it.
+    pub fn sole_feeder(&self, id: EndpointId) -> Option<ShardNumber> {
+        match self.feeders.get(&id) {
+            Some(Feeders::One(number)) => Some(*number),
+            _ => None,
+        }
     }
 
+    /// Whether a shard that has something to send to an endpoint is not counted among its feeders. That happens if the
+    /// endpoint does not want the shard's source, and was named in a replay.
+    pub fn is_new_feeder(&self, id: EndpointId, number: ShardNumber) -> bool {
+        let known = self.feeders.get(&id).copied();
+        self.endpoint(id).is_some() && known != Some(Feeders::Several) && known != Some(Feeders::One(number))
+    }
+
+    pub fn add_feeder(&mut self, id: EndpointId, number: ShardNumber) {
+        if self.is_new_feeder(id, number) {
+            self.feeders.insert(id, Feeders::Several);
+            self.revision += 1;
+        }
+    }
+
+    /// Counts each shard among the feeders of the endpoints that want its source.
+    pub fn note_feeders(&mut self) {
+        for endpoint in &self.endpoints {
+            let feeding = feeding(&self.shards, &self.layouts, endpoint);
+            let feeders = match (feeding.as_slice(), self.feeders.get(&endpoint.id)) {
+                ([], _) => continue,
+                ([only], None) => Feeders::One(*only),
+                ([only], Some(Feeders::One(known))) if only == known => continue,
+                _ => Feeders::Several,
+            };
+            self.feeders.insert(endpoint.id, feeders);
+        }
+    }
+
+    /// The oldest replay is dropped from a list that is full.
     pub fn start_replay(&mut self, filter: Filter, now: Millis) -> Replay {
-        if self.replay_to_drop().is_some() {
+        if self.replays.len() >= MAX_REPLAYS {
             self.replays.remove(0);
         }
         self.revision += 1;
@@ -142,14 +177,19 @@ impl Registry {
 
     pub fn assignment(&self, number: ShardNumber, source: &str) -> Assignment {
         let route = |endpoint: &Endpoint| {
-            let feeding = self.layouts.iter().filter(|(source, _)| endpoint.wants_source(source));
-            let shares: u32 = feeding.filter_map(|(_, layouts)| layouts.last()).map(|most| u32::from(*most)).sum();
-            Route { endpoint: endpoint.clone(), shares: shares.max(1) }
+            let is_sole = self.sole_feeder(endpoint.id) == Some(number);
+            let shares = if is_sole { 1 } else { feeding(&self.shards, &self.layouts, endpoint).len().max(2) as u32 };
+            Route {
+                endpoint: endpoint.clone(),
+                shares,
+                paused_until: self.pauses.get(&endpoint.id).copied().unwrap_or(0),
+            }
         };
         Assignment {
             revision: self.revision,
             number,
             source: source.into(),
+            index: self.shards.get(usize::from(number)).map(|shard| shard.index),
             layouts: self.layouts.get(source).cloned().unwrap_or_default(),
             routes: self.endpoints.iter().map(route).collect(),
             replays: self.replays.iter().filter(|replay| replay.filter.includes_source(source)).cloned().collect(),
@@ -157,34 +197,13 @@ impl Registry {
     }
 }
 
-impl Assignment {
-    pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
-        self.routes.iter().map(|route| &route.endpoint)
-    }
-
-    pub fn endpoint(&self, id: EndpointId) -> Option<&Endpoint> {
-        self.endpoints().find(|endpoint| endpoint.id == id)
-    }
-
-    /// The endpoints that want an event of this type, whether on or off.
-    pub fn wanting(&self, kind: Option<&str>) -> impl Iterator<Item = &Endpoint> {
-        self.endpoints().filter(move |endpoint| endpoint.wants(&self.source, kind))
-    }
-
-    /// Only one origin can answer a proxied request: the oldest that names the source, or else that matches it.
-    pub fn proxy_for(&self, kind: Option<&str>) -> Option<&Endpoint> {
-        let enabled = self.wanting(kind).filter(|endpoint| endpoint.settings.enabled);
-        enabled.min_by_key(|endpoint| !endpoint.settings.sources.contains(&self.source))
-    }
-}
-
-impl Route {
-    /// The least time between this shard's attempts, in milliseconds.
-    pub fn interval(&self) -> Option<f64> {
-        self.endpoint.settings.rate_limit.map(|rate| 1000.0 * f64::from(self.shares) / rate)
-    }
+/// The shards that are in a live layout of a source that the endpoint wants.
+fn feeding(shards: &[ShardName], layouts: &BTreeMap<String, BTreeSet<u16>>, endpoint: &Endpoint) -> Vec<ShardNumber> {
+    let wanted: BTreeMap<_, _> = layouts.iter().filter(|(source, _)| endpoint.wants_source(source)).collect();
+    let feeds = |shard: &ShardName| wanted.get(&shard.source).and_then(|live| live.last()) > Some(&shard.index);
+    (0..).zip(shards).filter(|(_, shard)| feeds(shard)).map(|(number, _)| number).collect()
 }
 
 fn too_many(most: usize, what: &str) -> Problem {
-    Problem::new(409, "too_many", format!("A gateway can have {most} {what} at most."))
+    Problem::new(ProblemCode::TooMany, format!("A gateway can have {most} {what} at most."))
 }

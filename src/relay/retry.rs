@@ -3,7 +3,7 @@
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{HOUR, Millis, SECOND};
+use super::{HOUR, Millis, SECOND, Seq};
 
 pub const MAX_WAITS: usize = 50;
 pub const MAX_WAIT_SECONDS: f64 = 2_592_000.0;
@@ -37,11 +37,16 @@ impl Retry {
         self.waits().len() <= MAX_WAITS && self.waits().iter().all(|wait| (0.0..=MAX_WAIT_SECONDS).contains(wait))
     }
 
-    /// The wait after `failures` failed attempts, or `None` if that was the last. `random` is from 0 to 1.
-    pub fn wait(&self, failures: u32, retry_after: Option<Millis>, random: f64) -> Option<Millis> {
+    /// The most retries that a delivery gets.
+    pub fn length(&self) -> u32 {
+        self.waits().len() as u32
+    }
+
+    /// The wait after `failures` failed attempts, or `None` if that was the last. `spread` is from 0 to 1.
+    pub fn wait(&self, failures: u32, retry_after: Option<Millis>, spread: f64) -> Option<Millis> {
         let seconds = self.waits().get(failures.checked_sub(1)? as usize)?;
         let asked = retry_after.unwrap_or(0).min(MAX_RETRY_AFTER);
-        Some(((seconds * 1000.0).max(asked as f64) * (1.0 + JITTER * random)) as Millis)
+        Some(((seconds * 1000.0).max(asked as f64) * (1.0 + JITTER * spread)) as Millis)
     }
 
     fn waits(&self) -> &[f64] {
@@ -52,6 +57,13 @@ impl Retry {
             Self::Waits(waits) => waits,
         }
     }
+}
+
+/// A number from 0 to 1 that differs widely between neighbouring events, so that those that failed together do not all
+/// come back together. It is the fraction of a multiple of the golden ratio, which spreads evenly.
+pub fn spread(seq: Seq, attempt_number: u32) -> f64 {
+    const GOLDEN_RATIO_FRACTION: u32 = 0x9e37_79b9;
+    f64::from((seq as u32).wrapping_add(attempt_number).wrapping_mul(GOLDEN_RATIO_FRACTION)) / f64::from(u32::MAX)
 }
 
 /// The wait that a `Retry-After` header asks for, in seconds or as a date.

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::fields::Fields;
 use super::text::{NAME_RULE, is_name};
 use super::variables::{Environment, pasted, secret};
-use super::{Millis, Problem, SECOND};
+use super::{Millis, Problem, ProblemCode, SECOND};
 use crate::limits::DEFAULT_MAX_BODY_BYTES;
 use crate::{Answers, Code, Options, Verifier};
 
@@ -14,12 +14,12 @@ pub const MAX_SHARDS: u16 = 32;
 
 pub struct Source {
     pub verifier: Result<Verifier, Problem>,
-    pub outline: Outline,
+    pub settings: SourceSettings,
 }
 
 /// What can be said of a source even if it has a mistake.
 #[derive(Debug, Default)]
-pub struct Outline {
+pub struct SourceSettings {
     pub provider: Option<String>,
     pub mode: Mode,
     pub shards: u16,
@@ -51,16 +51,16 @@ pub enum Mode {
 
 impl Source {
     pub(super) fn parse(name: &str, table: Value, env: Environment) -> Self {
-        let mut outline = Outline { shards: 1, ..Outline::default() };
+        let mut settings = SourceSettings { shards: 1, ..SourceSettings::default() };
         let verifier = match table {
             _ if !is_name(name) => Err(Problem::misconfigured(format!("A source's name must be {NAME_RULE}."))),
-            Value::Object(table) => outline.read(table, env),
+            Value::Object(table) => settings.read(table, env),
             _ => Err(Problem::misconfigured("A source must be a table with `provider` and `secret`.")),
         };
         // Whatever the mistake, it is not the sender's.
         let verifier = verifier
             .map_err(|problem| if problem.status < 500 { Problem::misconfigured(problem.message) } else { problem });
-        Self { verifier, outline }
+        Self { verifier, settings }
     }
 
     /// Notion sends its signing secret in a handshake, for the admin to copy. Once it is in use it must not be shown.
@@ -70,7 +70,7 @@ impl Source {
     }
 }
 
-impl Outline {
+impl SourceSettings {
     /// The number of shards in use. A proxy stores no events, and keeps its counts in one.
     pub fn layout(&self) -> u16 {
         if self.mode == Mode::Proxy { 1 } else { self.shards }
@@ -79,7 +79,7 @@ impl Outline {
     /// A refusal as the admin is to read it: with the secret that could not be tried, if that may be its cause.
     pub fn explain(&self, refusal: &Problem) -> Problem {
         match self.warnings.first() {
-            Some(warning) if refusal.code == Code::SignatureMismatch.as_str() => {
+            Some(warning) if refusal.code == ProblemCode::Core(Code::SignatureMismatch) => {
                 Problem { message: format!("{warning} {}", refusal.message), ..refusal.clone() }
             }
             _ => refusal.clone(),
@@ -88,7 +88,7 @@ impl Outline {
 
     fn read(&mut self, mut table: Map<String, Value>, env: Environment) -> Result<Verifier, Problem> {
         self.provider = table.get("provider").and_then(|provider| match provider.as_str() {
-            Some(name) => Options::preset(name).is_ok().then(|| name.into()),
+            Some(name) => Options::preset(name).ok().map(|_| name.into()),
             None => Some("custom".into()),
         });
         // From the provider alone, so that the sender hears of any other mistake in the status that it needs.
@@ -117,7 +117,9 @@ impl Outline {
         let options = Options::from_json(table.into())?;
         let provider = options.provider();
         let tolerance = options.tolerance_ms.unwrap_or(Millis::from(provider.tolerance_seconds) * SECOND);
-        self.token_window = (!provider.token.is_empty()).then_some(tolerance.saturating_mul(2));
+        if !provider.token.is_empty() {
+            self.token_window = Some(tolerance.saturating_mul(2));
+        }
         let verifier = self.with_usable(secrets, &options)?;
         if verifier.max_body_bytes() > DEFAULT_MAX_BODY_BYTES {
             return Err(Problem::misconfigured(

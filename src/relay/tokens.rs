@@ -5,11 +5,12 @@
 //!
 //! The first release bound a token to a dedup key instead, in a shard of its source. Those are its former homes.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::placement;
-use super::registry::ShardName;
-use super::{HOUR, Millis, Problem};
+use super::placement::{self, ShardName};
+use super::{HOUR, Millis, Problem, ProblemCode};
 
 /// Stored tokens depend on these two. No source can have that name.
 const OBJECT_NAME: &str = "~tokens";
@@ -28,6 +29,14 @@ pub enum Standing {
     Reused,
     /// It is old enough for the first release to have seen it. Ask again once its former homes have no objection.
     AskFormerHomes,
+}
+
+/// What a shard holds from the first release about one token.
+#[derive(Serialize, Deserialize)]
+pub struct FormerToken {
+    pub key: Option<String>,
+    /// Its source's live layouts. The token had a home in each.
+    pub layouts: BTreeSet<u16>,
 }
 
 /// What the first release stored for a token at one source.
@@ -76,5 +85,5 @@ impl FormerBinding {
 }
 
 pub fn reused() -> Problem {
-    Problem::new(401, "token_reused", "This signature has already come with other content.")
+    Problem::new(ProblemCode::TokenReused, "This signature has already come with other content.")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hooksieve::relay::carried::Carried;
 use hooksieve::relay::config::Config;
-use hooksieve::relay::endpoint::{Occasion, is_public_origin};
+use hooksieve::relay::endpoint::{ChangeContext, is_public_origin};
 use hooksieve::relay::placement::{Homes, home};
 use hooksieve::relay::refusals::flush_due_at;
 use hooksieve::relay::registry::Registry;
@@ -151,11 +151,13 @@ fn a_signed_get_is_carried_as_the_query_that_was_signed() {
 fn a_rotation_that_is_made_again_does_not_cut_off_the_origin() {
     let mut registry = Registry::default();
     set(&mut registry, "app", json!({}));
-    let mut endpoint = registry.endpoint("app").unwrap().clone();
+    let mut endpoint = registry.endpoint_named("app").unwrap().clone();
     let mut origin_verifies = |rotation: u8, overlap: Value, later| {
-        let occasion =
-            Occasion { now: NOW, new_secret: &format!("whsec_{}", char::from(b'A' + rotation).to_string().repeat(32)) };
-        endpoint = endpoint.rotated(fields(json!({ "overlap": overlap })), &occasion).unwrap();
+        let context = ChangeContext {
+            now: NOW,
+            new_secret: &format!("whsec_{}", char::from(b'A' + rotation).to_string().repeat(32)),
+        };
+        endpoint = endpoint.rotated(fields(json!({ "overlap": overlap })), &context).unwrap();
         let signed = endpoint.signer(NOW + later).unwrap().sign(&Unsigned::new(&"{}", "1", NOW)).unwrap();
         let origin = Verifier::new(&Options::preset("svix").unwrap(), &[SECRET]).unwrap();
         origin.verify(&Request::new(&"{}", &signed.header_pairs(), NOW)).is_ok()

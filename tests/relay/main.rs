@@ -2,14 +2,11 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-mod dispatch;
 mod ingest;
 mod paging;
 mod policy;
-mod simulation;
-mod tables;
 
-use hooksieve::relay::endpoint::Occasion;
+use hooksieve::relay::endpoint::ChangeContext;
 use hooksieve::relay::fields::Fields;
 use hooksieve::relay::registry::Registry;
 use hooksieve::relay::{EndpointId, Millis};
@@ -18,7 +15,7 @@ use serde_json::Value;
 /// 2027-01-15T08:00:00Z.
 const NOW: Millis = 1_800_000_000_000;
 const SECRET: &str = "whsec_YSB0ZXN0LCBhbmQgbm8gcmVhbCBzZWNyZXQgYXQgYWxs";
-const OCCASION: Occasion = Occasion { now: NOW, new_secret: SECRET };
+const CONTEXT: ChangeContext = ChangeContext { now: NOW, new_secret: SECRET };
 
 fn fields(object: Value) -> Fields {
     Fields::from_json(object.to_string().as_bytes()).unwrap()
@@ -27,9 +24,9 @@ fn fields(object: Value) -> Fields {
 /// Creates an endpoint with these settings, or changes them.
 fn set(registry: &mut Registry, name: &str, mut settings: Value) -> EndpointId {
     settings["url"] = "https://example.com/webhooks".into();
-    let endpoint = match registry.endpoint(name) {
+    let endpoint = match registry.endpoint_named(name) {
         Ok(endpoint) => endpoint.patched(fields(settings), NOW).unwrap(),
-        Err(_) => registry.put(name, fields(settings), &OCCASION).unwrap(),
+        Err(_) => registry.put(name, fields(settings), &CONTEXT).unwrap(),
     };
     let id = endpoint.id;
     registry.save(endpoint);

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use hooksieve::relay::alerts::{Health, Incidents, Kind, Trouble, is_storage_short};
+use hooksieve::relay::alerts::{Health, Incidents, Trouble, TroubleKind, is_storage_short};
 use hooksieve::relay::config::Config;
-use hooksieve::relay::delivery::{Attempt, Delivery, State, Status};
-use hooksieve::relay::placement::{Acquaintance, Home, choose, home, routing_key};
+use hooksieve::relay::delivery::{State, Status};
+use hooksieve::relay::placement::{Home, ProbeAnswer, choose, home, routing_key};
 use hooksieve::relay::refusals::{MAX_ENTRIES, Refusal, RefusalLog};
 use hooksieve::relay::registry::Registry;
 use hooksieve::relay::retry::{MAX_RETRY_AFTER, Retry, parse_retry_after};
 use hooksieve::relay::text::matches;
-use hooksieve::relay::{DAY, HOUR, MINUTE, Millis, Problem, SECOND};
+use hooksieve::relay::{DAY, HOUR, MINUTE, Millis, Problem, ProblemCode, SECOND};
 use hooksieve::{Options, Request, Unsigned, Verifier};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
-use crate::{NOW, OCCASION, SECRET, fields, set};
+use crate::{CONTEXT, NOW, SECRET, fields, set};
 
 fn retry_times(retry: &Retry) -> Vec<Millis> {
     let waits = (1..).map_while(|failures| retry.wait(failures, None, 0.0));
@@ -58,7 +58,7 @@ fn an_event_keeps_its_home_and_prefers_the_shard_that_knows_it() {
     assert_eq!([false, true].map(|has_own_key| routing_key("key", Some("subject"), has_own_key)), ["subject", "key"]);
     let (old, current) = (Home { layout: 1, index: 0 }, Home { layout: 4, index: 2 });
     let chosen = |[at_current, at_old]: [_; 2]| choose(current, [(current, at_current), (old, at_old)].into_iter());
-    let (stranger, busy, holder) = (Acquaintance::Stranger, Acquaintance::BusyWithSubject, Acquaintance::HoldsKey);
+    let (stranger, busy, holder) = (ProbeAnswer::Unknown, ProbeAnswer::BusyWithSubject, ProbeAnswer::HoldsKey);
     assert_eq!(
         [[stranger; 2], [stranger, busy], [busy, holder], [holder, busy]].map(chosen),
         [current, old, old, current]
@@ -71,8 +71,8 @@ fn both_secrets_sign_until_the_overlap_ends() {
     let mut registry = Registry::default();
     set(&mut registry, "app", json!({}));
     let rotation = || fields(json!({ "secret": NEW, "overlap": 60 }));
-    let once = registry.endpoint("app").unwrap().rotated(rotation(), &OCCASION).unwrap();
-    let endpoint = once.rotated(rotation(), &OCCASION).unwrap();
+    let once = registry.endpoint_named("app").unwrap().rotated(rotation(), &CONTEXT).unwrap();
+    let endpoint = once.rotated(rotation(), &CONTEXT).unwrap();
     let verifies = |(secret, now)| {
         let signed = endpoint.signer(now).unwrap().sign(&Unsigned::new(&"{}", "1", now)).unwrap();
         let verifier = Verifier::new(&Options::preset("standard-webhooks").unwrap(), &[secret]).unwrap();
@@ -83,29 +83,22 @@ fn both_secrets_sign_until_the_overlap_ends() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
-fn a_status_and_an_events_hold_follow_from_state_and_endpoint() {
+fn a_status_follows_from_state_and_endpoint() {
     let mut registry = Registry::default();
     set(&mut registry, "on", json!({}));
     set(&mut registry, "off", json!({ "enabled": false }));
-    let [on, off, gone] = ["on", "off", "gone"].map(|name| registry.endpoint(name).ok());
+    let [on, off, gone] = ["on", "off", "gone"].map(|name| registry.endpoint_named(name).ok());
     assert_eq!([on, off, gone].map(|to| Status::of(None, to)), [Status::Pending, Status::Parked, Status::Cancelled]);
     let ended = [State::Delivered, State::Failed].map(|state| Status::of(Some(state), gone));
     assert_eq!(ended, [Status::Delivered, Status::Failed]);
-
-    let open = Delivery::new(1, on.unwrap(), None);
-    assert_eq!([true, false].map(|has_endpoint| open.holds_event(has_endpoint, NOW)), [true, false]);
-    let attempts = vec![Attempt { number: 4, at: NOW, ..Attempt::default() }];
-    let failed = Delivery { state: State::Failed, attempts, ..open };
-    assert_eq!([NOW, NOW + 1].map(|cutoff| failed.holds_event(true, cutoff)), [true, false]);
-    assert_eq!(failed.next_number(), 5);
 }
 
 #[wasm_bindgen_test(unsupported = test)]
 fn an_endpoint_is_failing_from_ten_in_twenty_until_five_succeed_in_a_row() {
     let is_failing = |outcomes: String| {
         let mut health = Health::default();
-        outcomes.chars().for_each(|outcome| health.record(outcome == '+', false, false, NOW));
-        health.troubles().any(|kind| kind == Kind::FailureRate)
+        outcomes.chars().for_each(|outcome| health.record_attempt(outcome == '+', NOW));
+        health.troubles().any(|kind| kind == TroubleKind::FailureRate)
     };
     let bad = "-".repeat(10);
     assert!(["+-".repeat(10), bad.clone() + "++++", bad.clone() + "++++-++++"].into_iter().all(is_failing));
@@ -116,8 +109,11 @@ fn an_endpoint_is_failing_from_ten_in_twenty_until_five_succeed_in_a_row() {
 fn exhausted_attempts_are_over_once_replayed_or_after_a_good_hour() {
     let after = |(succeeded, was_exhausted, wait)| {
         let mut health = Health::default();
-        health.record(false, false, true, NOW);
-        health.record(succeeded, was_exhausted, false, NOW + wait);
+        health.add_exhausted(NOW);
+        if was_exhausted {
+            health.remove_exhausted();
+        }
+        health.record_attempt(succeeded, NOW + wait);
         health.troubles().count()
     };
     let sequels = [(true, true, 0), (true, false, HOUR - 1), (true, false, HOUR), (false, false, DAY)];
@@ -128,7 +124,7 @@ fn exhausted_attempts_are_over_once_replayed_or_after_a_good_hour() {
 
 #[wasm_bindgen_test(unsupported = test)]
 fn an_incident_is_announced_once_however_many_report_it() {
-    let trouble = || BTreeSet::from([Trouble { kind: Kind::Storage, subject: "main".into() }]);
+    let trouble = || BTreeSet::from([Trouble { kind: TroubleKind::Storage, subject: "main".into() }]);
     let mut incidents = Incidents::default();
     let reports = [("a", trouble()), ("b", trouble()), ("a", BTreeSet::new()), ("b", BTreeSet::new())];
     let changes =
@@ -140,9 +136,13 @@ fn an_incident_is_announced_once_however_many_report_it() {
 fn the_refusal_log_stays_small_under_a_flood_and_knows_when_it_is_over() {
     let mut log = RefusalLog::default();
     for second in 0..3600 {
-        log.record(Refusal::new(&Problem::new(401, "forged", "x".repeat(5000)), Vec::new(), NOW + second * SECOND));
+        log.record(Refusal::new(
+            &Problem::new(ProblemCode::TokenReused, "x".repeat(5000)),
+            Vec::new(),
+            NOW + second * SECOND,
+        ));
     }
-    assert_eq!((log.entries.len(), log.entries[0].count, log.by_code["forged"]), (MAX_ENTRIES, 60, 3600));
+    assert_eq!((log.entries.len(), log.entries[0].count, log.by_code["token_reused"]), (MAX_ENTRIES, 60, 3600));
     assert!(serde_json::to_string(&log).unwrap().len() < 25_000);
     let is_spiking = |(minutes, was_spiking)| log.is_spiking(100, was_spiking, NOW + HOUR + minutes * MINUTE);
     assert_eq!([(3, false), (4, false), (4, true), (5, true)].map(is_spiking), [true, false, true, false]);
@@ -157,6 +157,6 @@ fn a_token_is_remembered_for_as_long_as_it_verifies_whatever_the_retention() {
     let variables = json!({ "SOURCES": sources, "KEY": SECRET, "RETENTION_DAYS": 1 });
     let config = Config::parse(&|name| variables.get(name).cloned());
     assert_eq!(config.mistakes(), [""; 0]);
-    let lives = ["usual", "lenient", "no-token", "removed"].map(|source| config.nonce_life(source) / DAY);
+    let lives = ["usual", "lenient", "no-token", "removed"].map(|source| config.token_life(source) / DAY);
     assert_eq!(lives, [8, 60, 8, 8]);
 }

@@ -3,7 +3,7 @@
 #![no_main]
 
 use hooksieve::relay::config::Config;
-use hooksieve::relay::endpoint::{Endpoint, Occasion};
+use hooksieve::relay::endpoint::{ChangeContext, Endpoint};
 use hooksieve::relay::fields::Fields;
 use hooksieve_fuzz::senders::{NOW, WHSEC};
 use serde_json::{Map, Value};
@@ -15,14 +15,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(config.mistakes().iter().all(|mistake| !mistake.contains(&WHSEC[6..])));
     for (name, source) in &config.sources {
         assert!(source.verifier.as_ref().err().is_none_or(|problem| problem.status == 500));
-        assert!(config.nonce_life(name) > 0);
+        assert!(config.token_life(name) > 0);
     }
 
-    let occasion = Occasion { now: NOW, new_secret: WHSEC };
-    let Ok(endpoint) = Endpoint::create(1, "app", variables.into(), &occasion) else { return };
+    let context = ChangeContext { now: NOW, new_secret: WHSEC };
+    let Ok(endpoint) = Endpoint::create(1, "app", variables.into(), &context) else { return };
     let _ = (endpoint.wants("source", Some("a.b")), endpoint.settings.retry.wait(1, None, 1.0));
     // What the API shows can be put back.
-    let shown = Fields::from_json(endpoint.view(NOW).to_string().as_bytes()).unwrap();
+    let shown = Fields::from_json(&serde_json::to_vec(&endpoint.view(NOW)).unwrap()).unwrap();
     assert_eq!(endpoint.replaced(shown, NOW).unwrap().settings.url, endpoint.settings.url);
     serde_json::from_str::<Endpoint>(&serde_json::to_string(&endpoint).unwrap()).unwrap();
 });

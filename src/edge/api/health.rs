@@ -4,23 +4,24 @@ use serde_json::json;
 use worker::web_sys::Response;
 
 use super::authorise;
-use crate::edge::http::{self, Incoming};
-use crate::edge::message::{self, ControlCall, ShardCall};
-use crate::edge::{Result, host};
-use crate::relay::registry::ShardName;
-use crate::relay::{Millis, Problem, SECOND};
+use crate::edge::host;
+use crate::edge::http::{self, Invocation};
+use crate::relay::calls::{PingControl, PingShard};
+use crate::relay::network::{Network, each};
+use crate::relay::placement::ShardName;
+use crate::relay::{Millis, Problem, Result, SECOND};
 
 const TIMEOUT: Millis = 10 * SECOND;
 
-pub async fn check(incoming: &Incoming) -> Result<Response> {
-    if !matches!(incoming.method.as_str(), "GET" | "HEAD") {
+pub async fn check(invocation: &Invocation) -> Result<Response> {
+    if !matches!(invocation.method.as_str(), "GET" | "HEAD") {
         return http::wrong_method("GET");
     }
-    let is_admin = authorise(incoming).is_ok();
-    let mut errors = incoming.config.mistakes();
+    let is_admin = authorise(invocation).is_ok();
+    let mut errors = invocation.config.mistakes();
     let mut status = if errors.is_empty() { "ok" } else { "misconfigured" };
     let timed_out = || Err(host::unavailable("The storage did not answer a health check in time."));
-    if let Err(problem) = host::within(TIMEOUT, ping_storage(incoming, is_admin)).await.unwrap_or_else(timed_out) {
+    if let Err(problem) = host::within(TIMEOUT, ping_storage(invocation, is_admin)).await.unwrap_or_else(timed_out) {
         if errors.is_empty() {
             status = if problem.status == 503 { "unavailable" } else { "misconfigured" };
         }
@@ -29,7 +30,7 @@ pub async fn check(incoming: &Incoming) -> Result<Response> {
         }
     }
     let mut body = json!({ "status": status });
-    for (name, list) in [("errors", errors), ("warnings", incoming.config.warnings())] {
+    for (name, list) in [("errors", errors), ("warnings", invocation.config.warnings())] {
         if is_admin && !list.is_empty() {
             body[name] = list.into();
         }
@@ -38,19 +39,17 @@ pub async fn check(incoming: &Incoming) -> Result<Response> {
 }
 
 /// Each call counts against a quota, so only the admin can have every shard asked.
-async fn ping_storage(incoming: &Incoming, asks_all: bool) -> Result<()> {
-    let mut shards: Vec<ShardName> = message::to_control(&incoming.env, &ControlCall::Ping).await?;
+async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
+    let stubs = invocation.stubs();
+    let mut shards = stubs.call_control(&PingControl).await?;
     if shards.is_empty() {
         // Not a source's first shard, which would be placed near the monitor for good.
         shards.push(ShardName { source: "~health".into(), index: 0 });
     }
     shards.truncate(if asks_all { usize::MAX } else { 1 });
     let pings = shards.iter().map(async |shard| {
-        let name_it = |problem: Problem| Problem {
-            message: format!("Shard {}: {}", message::object_name(shard), problem.message),
-            ..problem
-        };
-        message::to_shard::<()>(&incoming.env, shard, &ShardCall::Ping).await.map_err(name_it)
+        let name_it = |problem: Problem| Problem { message: format!("Shard {shard}: {}", problem.message), ..problem };
+        stubs.call(shard, &PingShard).await.map_err(|error| name_it(error.into()))
     });
-    message::each(pings).await.into_iter().collect()
+    each(pings).await.into_iter().collect()
 }

@@ -9,27 +9,27 @@ mod replays;
 mod stats;
 
 use futures_util::future::LocalBoxFuture;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
+use serde::Serialize;
+use serde_json::json;
 use worker::web_sys::Response;
 
-use super::http::{self, Incoming};
-use super::message::{self, ControlCall, Directory, ShardCall};
-use super::{Result, body};
+use super::body;
+use super::http::{self, Invocation};
+use super::stubs::Stubs;
+use crate::relay::calls::{ControlCall, GetDirectory, ShardCall};
 use crate::relay::fields::Fields;
-use crate::relay::filter::Filter;
-use crate::relay::registry::ShardName;
-use crate::relay::{Problem, ShardNumber};
+use crate::relay::network::{Network, each};
+use crate::relay::placement::ShardName;
+use crate::relay::summary::Directory;
+use crate::relay::{Problem, Result, ShardNumber};
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
 
-type Handler = for<'a> fn(&'a Call<'a>, Fields) -> LocalBoxFuture<'a, Result<Response>>;
+type Handler = for<'a> fn(&'a ApiRequest<'a>, Fields) -> LocalBoxFuture<'a, Result<Response>>;
 
 macro_rules! routes {
     ($($method:ident $path:literal $handler:path;)+) => {
-        &[$((stringify!($method), $path, |call, fields| Box::pin($handler(call, fields)))),+]
+        &[$((stringify!($method), $path, |request, fields| Box::pin($handler(request, fields)))),+]
     };
 }
 
@@ -64,24 +64,25 @@ const ROUTES: &[(&str, &str, Handler)] = routes! {
 };
 
 /// An authorised request. Its handler also gets its fields: a GET's from the query, and any other's from the body.
-struct Call<'a> {
-    incoming: &'a Incoming,
+struct ApiRequest<'a> {
+    invocation: &'a Invocation,
+    stubs: Stubs,
     /// What stood for the `{...}` in the route.
     name: String,
 }
 
-pub async fn serve(incoming: &Incoming, path: &str) -> Result<Response> {
+pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
     if path == "/health" {
-        return health::check(incoming).await;
+        return health::check(invocation).await;
     }
     if path != "/api" && !path.starts_with("/api/") {
         return Err(Problem::not_found("route"));
     }
-    if let Err(problem) = authorise(incoming) {
+    if let Err(problem) = authorise(invocation) {
         return http::failure(&problem, &[("www-authenticate", "Bearer")]);
     }
     let routes: Vec<_> = ROUTES.iter().filter_map(|route| Some((route, capture(route.1, path)?))).collect();
-    let Some(((_, _, handler), name)) = routes.iter().find(|((method, ..), _)| *method == incoming.method) else {
+    let Some(((_, _, handler), name)) = routes.iter().find(|((method, ..), _)| *method == invocation.method) else {
         let methods: Vec<_> = routes.iter().map(|((method, ..), _)| *method).collect();
         return if methods.is_empty() {
             Err(Problem::not_found("route"))
@@ -89,30 +90,16 @@ pub async fn serve(incoming: &Incoming, path: &str) -> Result<Response> {
             http::wrong_method(&methods.join(", "))
         };
     };
-    let mut fields = Fields::from_query(incoming.query())?;
-    if incoming.method != "GET" {
+    let mut fields = Fields::from_query(invocation.query())?;
+    if invocation.method != "GET" {
         fields.finish()?;
-        fields = Fields::from_json(&body::of_request(incoming, MAX_BODY_BYTES).await?.bytes)?;
+        fields = Fields::from_json(&body::of_request(invocation, MAX_BODY_BYTES).await?.bytes)?;
     }
-    handler(&Call { incoming, name: http::decoded(name).into() }, fields).await
+    handler(&ApiRequest { invocation, stubs: invocation.stubs(), name: http::decoded(name).into() }, fields).await
 }
 
-fn authorise(incoming: &Incoming) -> Result<()> {
-    let Some(expected) = &incoming.config.admin_token else {
-        return Err(Problem::new(
-            401,
-            "admin_token_unset",
-            "The API is closed. Run `wrangler secret put ADMIN_TOKEN`.",
-        ));
-    };
-    let credentials = incoming.header("authorization").and_then(|header| header.split_once(' '));
-    let given =
-        credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token.trim());
-    // Hashed first, so that not even the token's length shows in the time taken.
-    match bool::from(Sha256::digest(given)[..].ct_eq(&Sha256::digest(expected)[..])) {
-        true => Ok(()),
-        false => Err(Problem::new(401, "unauthorized", "Send the admin token as `Authorization: Bearer <token>`.")),
-    }
+fn authorise(invocation: &Invocation) -> Result<()> {
+    invocation.config.authorise(invocation.header("authorization"))
 }
 
 /// If `path` fits the route, the segment that stands for its `{...}`, or nothing where it has none.
@@ -122,40 +109,32 @@ fn capture<'a>(route: &str, path: &'a str) -> Option<&'a str> {
     (!segment.is_empty() && !segment.contains('/')).then_some(segment)
 }
 
-impl Call<'_> {
-    async fn control<T: DeserializeOwned>(&self, call: ControlCall) -> Result<T> {
-        message::to_control(&self.incoming.env, &call).await
+impl ApiRequest<'_> {
+    async fn control<C: ControlCall>(&self, call: C) -> Result<C::Answer> {
+        Ok(self.stubs.call_control(&call).await?)
     }
 
     async fn directory(&self) -> Result<Directory> {
-        self.control(ControlCall::Directory).await
+        self.control(GetDirectory).await
     }
 
     /// Fails if any shard does, since a partial answer would pass for a whole one.
-    async fn ask<T: DeserializeOwned>(
+    async fn ask_each<C: ShardCall>(
         &self,
         shards: &[(ShardNumber, &ShardName)],
-        call: impl Fn(ShardNumber) -> ShardCall,
-    ) -> Result<Vec<T>> {
-        let calls = shards
-            .iter()
-            .map(async |(number, shard)| message::to_shard(&self.incoming.env, shard, &call(*number)).await);
-        message::each(calls).await.into_iter().collect()
+        call_for: impl Fn(ShardNumber) -> C,
+    ) -> Result<Vec<C::Answer>> {
+        let calls = shards.iter().map(async |(number, shard)| Ok(self.stubs.call(shard, &call_for(*number)).await?));
+        each(calls).await.into_iter().collect()
     }
 }
 
-impl Directory {
-    fn shards_for(&self, filter: &Filter) -> Vec<(ShardNumber, &ShardName)> {
-        (0..).zip(&self.shards).filter(|(_, shard)| filter.includes_source(&shard.source)).collect()
-    }
-}
-
-fn ok(body: &Value) -> Result<Response> {
+fn ok(body: &impl Serialize) -> Result<Response> {
     http::json(200, body)
 }
 
-fn data(items: impl IntoIterator<Item = Value>) -> Result<Response> {
-    ok(&json!({ "data": Value::from_iter(items) }))
+fn data(items: impl IntoIterator<Item = impl Serialize>) -> Result<Response> {
+    ok(&json!({ "data": Vec::from_iter(items) }))
 }
 
 fn no_content() -> Result<Response> {

@@ -1,46 +1,44 @@
-use std::collections::BTreeMap;
-
 use serde_json::json;
 use worker::web_sys::Response;
 
-use super::{Call, data, ok};
-use crate::edge::Result;
-use crate::edge::message::{ControlCall, SourceRecord};
-use crate::relay::alerts::{Incident, Incidents};
+use super::{ApiRequest, data, ok};
+use crate::relay::Result;
+use crate::relay::alerts::Incident;
+use crate::relay::calls::{GetIncidents, GetSources};
 use crate::relay::config::{Mode, Source};
 use crate::relay::fields::Fields;
 use crate::relay::text::format_time;
 
-pub async fn sources(call: &Call<'_>, fields: Fields) -> Result<Response> {
+pub async fn sources(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    let records: BTreeMap<String, SourceRecord> = call.control(ControlCall::Sources).await?;
+    let records = request.control(GetSources).await?;
     let view = |(name, source): (&String, &Source)| {
-        let Source { outline, verifier } = source;
-        let public_url = outline.public_url.as_deref().unwrap_or(call.incoming.origin());
+        let Source { settings, verifier } = source;
+        let public_url = settings.public_url.as_deref().unwrap_or(request.invocation.origin());
         let is_origin = public_url.trim_end_matches('/').matches('/').count() == 2;
         let token = records.get(name).and_then(|record| record.setup_token.as_ref());
         let token = token.filter(|(token, _)| source.may_show_setup_token(token));
         json!({
             "name": name,
             "url": if is_origin { format!("{}/in/{name}", public_url.trim_end_matches('/')) } else { public_url.into() },
-            "provider": outline.provider,
-            "mode": outline.mode,
-            "shards": outline.layout(),
-            "secrets": outline.secrets,
+            "provider": settings.provider,
+            "mode": settings.mode,
+            "shards": settings.layout(),
+            "secrets": settings.secrets,
             "error": verifier.as_ref().err().map(|problem| &problem.message),
-            "warnings": outline.warnings,
-            "ownAnswer": if outline.mode == Mode::Store { outline.answers.own_answer.as_ref() } else { None },
+            "warnings": settings.warnings,
+            "ownAnswer": if settings.mode == Mode::Store { settings.answers.own_answer.as_ref() } else { None },
             "setupToken": token.map(|(token, at)| json!({ "token": token, "at": format_time(*at) })),
         })
     };
-    let config = &call.incoming.config;
+    let config = &request.invocation.config;
     ok(&json!({ "data": Vec::from_iter(config.sources.iter().map(view)), "errors": config.errors }))
 }
 
-pub async fn refusals(call: &Call<'_>, mut fields: Fields) -> Result<Response> {
+pub async fn refusals(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
     let wanted = fields.text("source")?;
     fields.finish()?;
-    let records: BTreeMap<String, SourceRecord> = call.control(ControlCall::Sources).await?;
+    let records = request.control(GetSources).await?;
     let records = records.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == *name));
     let mut all: Vec<_> =
         records.flat_map(|(name, record)| record.refusals.entries.iter().map(move |entry| (name, entry))).collect();
@@ -48,7 +46,7 @@ pub async fn refusals(call: &Call<'_>, mut fields: Fields) -> Result<Response> {
     data(all.into_iter().map(|(name, entry)| entry.view(name)))
 }
 
-pub async fn alerts(call: &Call<'_>, fields: Fields) -> Result<Response> {
+pub async fn alerts(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    data(call.control::<Incidents>(ControlCall::Incidents).await?.newest_first().into_iter().map(Incident::view))
+    data(request.control(GetIncidents).await?.newest_first().into_iter().map(Incident::view))
 }

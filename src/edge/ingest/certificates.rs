@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crate::edge::{Result, body, host, outbound};
-use crate::relay::{HOUR, Millis, SECOND};
+use crate::edge::{body, host, outbound};
+use crate::relay::{HOUR, Millis, Result, SECOND};
 use crate::{Code, Error};
 
 const MAX_BYTES: usize = 32 * 1024;
@@ -46,5 +46,7 @@ async fn download(url: &str) -> Option<String> {
     let response = outbound::get(url, TIMEOUT).await.ok()?;
     let text = String::from_utf8(body::start_of(&response, MAX_BYTES, TIMEOUT).await).ok()?;
     // An error page must not be cached in a certificate's place.
-    (response.status() == 200 && text.len() < MAX_BYTES && text.contains("-----END CERTIFICATE-----")).then_some(text)
+    let is_certificate =
+        response.status() == 200 && text.len() < MAX_BYTES && text.contains("-----END CERTIFICATE-----");
+    if is_certificate { Some(text) } else { None }
 }

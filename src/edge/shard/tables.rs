@@ -1,101 +1,193 @@
-//! The tables as dispatch sees them, and an event's bytes.
+//! A shard's tables, as its engine asks for them.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use worker::js_sys::Uint8Array;
 
-use crate::edge::Result;
-use crate::edge::sql::{Blob, Json, Parameter, Sql};
+use super::stored_body::SqlBody;
+use super::{events, keys, search};
+use crate::edge::sql::{JsonColumn, Sql};
+use crate::email::Email;
 use crate::relay::delivery::{Delivery, State};
-use crate::relay::dispatch::{Entry, READ_AHEAD, Store};
-use crate::relay::{EndpointId, Millis, Problem, Seq};
+use crate::relay::shard::{Entry, EventRow, Index, NewRow, OutboxEntry, Span, StoredParcel, Tables};
+use crate::relay::{EndpointId, Millis, Result, Seq};
 
-/// With the rest of an event's row, this stays under Cloudflare's 2,000,000 bytes.
-pub const PIECE_BYTES: usize = 1024 * 1024;
-
-const ID_MARK: &str = ":id:";
-
-/// `stripe:id:evt_1` is stored as `evt_1`, a tab and `stripe`. A dedup key has no tab of its own.
-pub fn stored_key(dedup_key: &str) -> String {
-    dedup_key.split_once(ID_MARK).map_or_else(|| dedup_key.into(), |(provider, id)| [id, "\t", provider].concat())
+#[derive(Deserialize)]
+struct TimedRow {
+    time: Millis,
+    seq: Seq,
 }
 
-pub fn dedup_key(stored_key: &str) -> String {
-    stored_key.split_once('\t').map_or_else(|| stored_key.into(), |(id, provider)| [provider, ID_MARK, id].concat())
+#[derive(Deserialize)]
+struct OutboxRow {
+    seq: Seq,
+    key: String,
+    email: JsonColumn<Email>,
 }
 
-/// An event's bytes, given its `body` column.
-pub fn body(sql: &Sql, seq: Seq, size: usize, Blob(column): Blob) -> Result<Uint8Array> {
-    if size <= PIECE_BYTES {
-        return Ok(Uint8Array::new(&column));
-    }
-    let body = Uint8Array::new_with_length(size as u32);
-    for start in (0..size).step_by(PIECE_BYTES) {
-        let piece = sql.value("SELECT bytes FROM pieces WHERE seq = ? AND start = ?", &[&seq, &start])?;
-        let Blob(piece) = piece.ok_or_else(|| Problem::not_found("event"))?;
-        body.set(&Uint8Array::new(&piece), start as u32);
-    }
-    Ok(body)
-}
+impl Tables for Sql {
+    type Arrived = Uint8Array;
+    type Body = SqlBody;
 
-fn entries(sql: &Sql, condition: &str, parameters: &[&dyn Parameter]) -> Result<Vec<Entry>> {
-    let rows = sql.rows(
-        &["SELECT seq, layout, subject, occurred_at, targets FROM events WHERE ", condition].concat(),
-        parameters,
-    )?;
-    let entry =
-        |(seq, layout, subject, occurred_at, Json(targets))| Entry { seq, layout, subject, occurred_at, targets };
-    Ok(rows.into_iter().map(entry).collect())
-}
-
-impl Store for Sql {
-    type Error = Problem;
-
-    fn entries_after(&self, seq: Seq) -> Result<Vec<Entry>> {
-        entries(self, "seq > ? ORDER BY seq LIMIT ?", &[&seq, &READ_AHEAD])
+    fn insert_event(&self, row: &NewRow, bodies: &Uint8Array) -> Result<bool> {
+        events::insert(self, row, bodies)
     }
 
-    fn entry(&self, seq: Seq) -> Result<Entry> {
-        entries(self, "seq = ?", &[&seq])?.pop().ok_or_else(|| Problem::not_found("event"))
+    fn seq_of(&self, dedup_key: &str) -> Result<Option<Seq>> {
+        self.value("SELECT seq AS value FROM events WHERE key = ?", &[&keys::stored_key(dedup_key)])
     }
 
-    fn set_targets(&mut self, seq: Seq, targets: &[EndpointId]) -> Result<()> {
-        self.run("UPDATE events SET targets = ? WHERE seq = ?", &[&Json(targets), &seq]).map(drop)
+    fn oldest_seq(&self) -> Result<Option<Seq>> {
+        self.value("SELECT seq AS value FROM events ORDER BY seq LIMIT 1", &[])
+    }
+
+    fn newest_seq(&self) -> Result<Option<Seq>> {
+        self.value("SELECT seq AS value FROM events ORDER BY seq DESC LIMIT 1", &[])
+    }
+
+    fn entry(&self, seq: Seq) -> Result<Option<Entry>> {
+        events::entry(self, seq)
+    }
+
+    fn entries(&self, span: Span) -> Result<Vec<Entry>> {
+        events::entries(self, span, None)
+    }
+
+    fn entries_about(&self, subject: &str, span: Span) -> Result<Vec<Entry>> {
+        events::entries(self, span, Some(subject))
+    }
+
+    fn set_targets(&self, seq: Seq, targets: &[EndpointId]) -> Result<()> {
+        self.run("UPDATE events SET targets = ? WHERE seq = ?", &[&JsonColumn(targets), &seq])
+    }
+
+    fn parcel(&self, seq: Seq) -> Result<Option<StoredParcel<SqlBody>>> {
+        events::parcel(self, seq)
+    }
+
+    fn headers(&self, seq: Seq) -> Result<Option<BTreeMap<String, String>>> {
+        self.json("SELECT headers AS value FROM events WHERE seq = ?", &[&seq])
+    }
+
+    fn email(&self, seq: Seq) -> Result<Option<Email>> {
+        self.json("SELECT email AS value FROM events WHERE seq = ? AND email IS NOT NULL", &[&seq])
+    }
+
+    fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>> {
+        search::search(self, index, span)
+    }
+
+    fn delete_event(&self, entry: &Entry) -> Result<()> {
+        events::delete(self, entry)
     }
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {
-        self.json("SELECT record FROM deliveries WHERE seq = ? AND endpoint = ?", &[&seq, &endpoint])
+        self.json("SELECT record AS value FROM deliveries WHERE seq = ? AND endpoint = ?", &[&seq, &endpoint])
     }
 
-    fn save(&mut self, delivery: &Delivery) -> Result<()> {
+    fn save_delivery(&self, delivery: &Delivery) -> Result<()> {
         let (state, due) = match delivery.state {
             State::Due(at) => ("open", Some(at)),
             State::Waiting => ("open", None),
             State::Delivered => ("delivered", None),
             State::Failed => ("failed", None),
         };
-        let row: [&dyn Parameter; 6] =
-            [&delivery.seq, &delivery.endpoint, &state, &due, &delivery.subject, &Json(delivery)];
-        self.run("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?, ?)", &row).map(drop)
+        self.run(
+            "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record) VALUES (?, ?, ?, ?, ?, ?)",
+            &[&delivery.seq, &delivery.endpoint, &state, &due, &delivery.subject, &JsonColumn(delivery)],
+        )
     }
 
     fn soonest(&self, endpoint: EndpointId, limit: usize) -> Result<Vec<(Millis, Seq)>> {
-        let query = "SELECT due, seq FROM deliveries INDEXED BY deliveries_due
+        let query = "SELECT due AS time, seq FROM deliveries INDEXED BY deliveries_due
             WHERE endpoint = ? AND due IS NOT NULL ORDER BY due, seq LIMIT ?";
-        self.rows(query, &[&endpoint, &limit])
+        Ok(pairs(self.rows(query, &[&endpoint, &limit])?))
     }
 
     fn first_open(&self, endpoint: EndpointId, subject: &str) -> Result<Option<Delivery>> {
-        let query = "SELECT record FROM deliveries INDEXED BY deliveries_in_line
+        let query = "SELECT record AS value FROM deliveries INDEXED BY deliveries_in_line
             WHERE endpoint = ? AND subject = ? AND state = 'open' ORDER BY seq LIMIT 1";
         self.json(query, &[&endpoint, &subject])
     }
 
-    fn high_water(&self, endpoint: EndpointId, subject: &str) -> Result<Option<Millis>> {
-        self.value("SELECT occurred_at FROM high_waters WHERE subject = ? AND endpoint = ?", &[&subject, &endpoint])
+    fn with_open_deliveries(&self, after: Seq, limit: usize) -> Result<Vec<Seq>> {
+        search::with_open_deliveries(self, after, limit)
     }
 
-    fn raise_high_water(&mut self, endpoint: EndpointId, subject: &str, time: Millis, seq: Seq) -> Result<()> {
-        let upsert = "INSERT INTO high_waters VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT DO UPDATE SET occurred_at = ?3, seq = ?4 WHERE occurred_at < ?3";
-        self.run(upsert, &[&subject, &endpoint, &time, &seq]).map(drop)
+    fn high_water(&self, endpoint: EndpointId, subject: &str) -> Result<Option<Millis>> {
+        self.value(
+            "SELECT occurred_at AS value FROM high_waters WHERE subject = ? AND endpoint = ?",
+            &[&subject, &endpoint],
+        )
     }
+
+    fn set_high_water(&self, endpoint: EndpointId, subject: &str, occurred_at: Millis, seq: Seq) -> Result<()> {
+        let upsert = "INSERT INTO high_waters (subject, endpoint, occurred_at, seq) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT DO UPDATE SET occurred_at = ?3, seq = ?4";
+        self.run(upsert, &[&subject, &endpoint, &occurred_at, &seq])
+    }
+
+    fn postpone(&self, used_at: Millis, seq: Seq) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO postponed (used_at, seq) VALUES (?, ?)", &[&used_at, &seq])
+    }
+
+    fn postponed_before(&self, time: Millis, limit: usize) -> Result<Vec<(Millis, Seq)>> {
+        let query = "SELECT used_at AS time, seq FROM postponed WHERE used_at < ? ORDER BY used_at, seq LIMIT ?";
+        Ok(pairs(self.rows(query, &[&time, &limit])?))
+    }
+
+    fn delete_postponed(&self, used_at: Millis, seq: Seq) -> Result<()> {
+        self.run("DELETE FROM postponed WHERE used_at = ? AND seq = ?", &[&used_at, &seq])
+    }
+
+    fn add_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()> {
+        self.run(
+            "INSERT OR IGNORE INTO email_terms (term, seq) SELECT value, ? FROM json_each(?)",
+            &[&seq, &JsonColumn(terms)],
+        )
+    }
+
+    fn delete_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()> {
+        let delete = "DELETE FROM email_terms WHERE term IN (SELECT value FROM json_each(?)) AND seq = ?";
+        self.run(delete, &[&JsonColumn(terms), &seq])
+    }
+
+    fn add_to_outbox(&self, seq: Seq) -> Result<()> {
+        self.run("INSERT INTO outbox (seq) VALUES (?)", &[&seq])
+    }
+
+    fn is_in_outbox(&self, seq: Seq) -> Result<bool> {
+        Ok(self.value::<Seq>("SELECT seq AS value FROM outbox WHERE seq = ?", &[&seq])?.is_some())
+    }
+
+    fn outbox(&self, limit: usize) -> Result<Vec<OutboxEntry>> {
+        let query = "SELECT seq, key, email FROM outbox CROSS JOIN events USING (seq) ORDER BY outbox.seq LIMIT ?";
+        let entry =
+            |row: OutboxRow| OutboxEntry { seq: row.seq, dedup_key: keys::dedup_key(&row.key), email: row.email.0 };
+        Ok(self.rows(query, &[&limit])?.into_iter().map(entry).collect())
+    }
+
+    fn clear_outbox_through(&self, seq: Seq) -> Result<()> {
+        self.run("DELETE FROM outbox WHERE seq <= ?", &[&seq])
+    }
+
+    fn token(&self, token: &str) -> Result<Option<String>> {
+        self.value("SELECT key AS value FROM nonces WHERE nonce = ?", &[&token])
+    }
+
+    fn add_token(&self, token: &str, bound_to: &str, now: Millis) -> Result<()> {
+        self.run("INSERT INTO nonces (nonce, key, at) VALUES (?, ?, ?)", &[&token, &bound_to, &now])
+    }
+
+    fn delete_tokens_before(&self, time: Millis, limit: usize) -> Result<bool> {
+        self.changes(
+            "DELETE FROM nonces WHERE nonce IN (SELECT nonce FROM nonces WHERE at < ? LIMIT ?)",
+            &[&time, &limit],
+        )
+    }
+}
+
+fn pairs(rows: Vec<TimedRow>) -> Vec<(Millis, Seq)> {
+    rows.into_iter().map(|row| (row.time, row.seq)).collect()
 }

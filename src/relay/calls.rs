@@ -1,0 +1,258 @@
+//! What the Worker and the objects ask of each other. Each call is a type, and names the type of its answer.
+//!
+//! A call travels as `{"name": fields}`. A deploy mixes old and new code, so a field may only be added, with a default,
+//! and whoever makes a new kind of call must be ready for its refusal.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::alerts::{Incidents, Trouble};
+use super::assignment::{Assignment, Replay};
+use super::attempt::Attempt;
+use super::courier::Load;
+use super::cursor::{Order, Slice};
+use super::endpoint::{Endpoint, EndpointView};
+use super::event::{Deposit, EventDetail, Receipt, StoredEvent};
+use super::filter::Filter;
+use super::message::TimelineEvent;
+use super::permit::{Demand, Permit, ServerWish};
+use super::placement::{ProbeAnswer, ShardName};
+use super::refusals::{Notes, SourceRecord};
+use super::stats::{Range, Series};
+use super::summary::{Directory, Summary};
+use super::suppression::Suppression;
+use super::tokens::{FormerToken, Standing};
+use super::{EndpointId, Millis, Result, SECOND, Seq, ShardNumber};
+
+pub trait Call: Serialize {
+    const NAME: &str;
+    const PATIENCE: Patience;
+    type Answer;
+}
+
+/// A call whose answer is JSON.
+pub trait ShardCall: Call<Answer: Serialize + DeserializeOwned> {}
+pub trait ControlCall: Call<Answer: Serialize + DeserializeOwned> {}
+
+/// What a caller does about a call that goes badly.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// It waits for the answer, and passes on a failure.
+    Plain,
+    /// It calls again after these waits if the object was restarting. An event's acceptance depends on such a call,
+    /// some senders never retry, and it does no harm twice.
+    Repeats(&'static [Millis]),
+    /// It gives up after this long, since it has other work that must not wait for an object that hangs.
+    GivesUpAfter(Millis),
+}
+
+const PLAIN: Patience = Patience::Plain;
+const REPEATS: Patience = Patience::Repeats(&[50, 500]);
+const BRIEF: Patience = Patience::GivesUpAfter(2 * SECOND);
+const BOUNDED: Patience = Patience::GivesUpAfter(5 * SECOND);
+
+/// The answer to a call that is not JSON, and that its caller reads as it comes.
+pub struct Streamed;
+
+macro_rules! calls {
+    ($received:ident: $marker:ident {
+        $($call:ident $name:literal $patience:ident -> $answer:ty;)+
+    } $(streamed {
+        $($streaming:ident $streaming_name:literal $streaming_patience:ident;)+
+    })?) => {
+        /// Any call that this kind of object takes.
+        #[derive(Deserialize)]
+        pub enum $received {
+            $(#[serde(rename = $name)] $call($call),)+
+            $($(#[serde(rename = $streaming_name)] $streaming($streaming),)+)?
+        }
+        $(
+            calls!(@one $call $name $patience $answer);
+            impl $marker for $call {}
+        )+
+        $($(calls!(@one $streaming $streaming_name $streaming_patience Streamed);)+)?
+    };
+    (@one $call:ident $name:literal $patience:ident $answer:ty) => {
+        impl Call for $call {
+            const NAME: &str = $name;
+            const PATIENCE: Patience = $patience;
+            type Answer = $answer;
+        }
+    };
+}
+
+calls! {
+    ToShard: ShardCall {
+        Store "store" REPEATS -> Receipt;
+        StoreGroup "storeGroup" REPEATS -> Vec<Result<Receipt>>;
+        Probe "probe" REPEATS -> Vec<ProbeAnswer>;
+        ClaimToken "claim" REPEATS -> ();
+        BindToken "bindToken" REPEATS -> Standing;
+        FindFormerToken "formerToken" REPEATS -> FormerToken;
+        ContentHashOf "contentOf" REPEATS -> Option<String>;
+        PingShard "ping" PLAIN -> ();
+        ProxyFor "proxyFor" PLAIN -> Option<Endpoint>;
+        CountProxied "proxied" PLAIN -> ();
+        Assign "assignWhole" BOUNDED -> ();
+        AssignToOldCode "assign" BOUNDED -> ();
+        ListEvents "list" PLAIN -> Listing;
+        GetEvent "event" PLAIN -> EventDetail;
+        ReplayEvent "replay" PLAIN -> Vec<String>;
+        CountReplayable "count" PLAIN -> ReplayCount;
+        GetTimelines "timelines" PLAIN -> Vec<TimelineEvent>;
+        Summarise "summary" PLAIN -> Summary;
+        SweepShard "sweep" PLAIN -> Vec<u16>;
+    } streamed {
+        GetBody "body" PLAIN;
+        Carry "carry" BOUNDED;
+    }
+}
+
+calls! {
+    ToControl: ControlCall {
+        Enrol "enrol" PLAIN -> Assignment;
+        GetDirectory "directory" PLAIN -> Directory;
+        GetEndpoints "endpoints" PLAIN -> Vec<Endpoint>;
+        ChangeEndpoint "changeEndpoint" PLAIN -> Option<ChangedEndpoint>;
+        PingControl "ping" PLAIN -> Vec<ShardName>;
+        StartReplay "startReplay" PLAIN -> Replay;
+        AskForPermits "permits" BRIEF -> Vec<Permit>;
+        PassOnWishes "wishes" BRIEF -> ();
+        ReportTroubles "troubles" BRIEF -> ();
+        TakeNotes "notes" PLAIN -> ();
+        GetSources "sources" PLAIN -> BTreeMap<String, SourceRecord>;
+        GetRefusalCounts "refusalCounts" PLAIN -> BTreeMap<String, Series>;
+        GetIncidents "incidents" PLAIN -> Incidents;
+        Suppress "suppress" BRIEF -> ();
+        ListSuppressions "suppressions" PLAIN -> Vec<Suppression>;
+        GetSuppression "suppression" PLAIN -> Suppression;
+        SuppressByHand "suppressByHand" PLAIN -> Suppression;
+        Unsuppress "unsuppress" PLAIN -> ();
+        SweepAll "sweep" PLAIN -> ();
+    }
+}
+
+macro_rules! on_the_wire {
+    ($($item:item)+) => {
+        $(#[derive(Serialize, Deserialize)] #[serde(rename_all = "camelCase")] $item)+
+    };
+}
+
+on_the_wire! {
+    pub struct Store(pub Deposit);
+    /// Deposits of several requests, which succeed or fail each by itself.
+    pub struct StoreGroup(pub Vec<Deposit>);
+    /// Pairs of a dedup key and a subject.
+    pub struct Probe(pub Vec<(String, Option<String>)>);
+    /// Only the first release's Worker sends this, during a deploy.
+    pub struct ClaimToken { #[serde(rename = "nonce")] pub token: String, pub key: String }
+    pub struct BindToken { pub token: String, pub content: String, pub signed_at: Option<Millis> }
+    pub struct FindFormerToken(pub String);
+    /// Of the event with this dedup key.
+    pub struct ContentHashOf(pub String);
+    pub struct PingShard;
+    pub struct ProxyFor { pub shard: ShardName, #[serde(rename = "kind")] pub event_type: Option<String> }
+    pub struct CountProxied { pub endpoint: EndpointId, pub attempt: Attempt }
+    /// Old code would drop the fields that it does not know, and say that all is well. It refuses this call instead,
+    /// so the control object goes on making it until the shard runs new code.
+    pub struct Assign(pub Assignment);
+    pub struct AssignToOldCode(pub Assignment);
+    pub struct ListEvents {
+        pub filter: Filter,
+        pub emails_only: bool,
+        pub order: Order,
+        pub position: Seq,
+        pub limit: usize,
+    }
+    pub struct GetEvent(pub Seq);
+    /// Is answered with the names of the endpoints that the event will go to.
+    pub struct ReplayEvent { pub seq: Seq, pub endpoint: Option<String> }
+    pub struct CountReplayable(pub Filter);
+    /// Of the email messages with these ids.
+    pub struct GetTimelines(pub Vec<String>);
+    pub struct Summarise(pub Option<Range>);
+    /// The cron's visit. Is answered with the layouts under which the shard still holds anything.
+    pub struct SweepShard;
+    /// Is answered with the response that the API passes on.
+    pub struct GetBody(pub Seq);
+    /// To a courier, which answers with a line for each request.
+    pub struct Carry(pub Load);
+
+    pub struct Enrol { pub shard: ShardName, pub layout: u16 }
+    pub struct GetDirectory;
+    pub struct GetEndpoints;
+    pub struct ChangeEndpoint {
+        pub name: String,
+        pub change: Change,
+        pub fields: Map<String, Value>,
+        /// The gateway runs on Cloudflare, as far as its address shows.
+        #[serde(default)]
+        pub is_deployed: bool,
+    }
+    pub struct PingControl;
+    pub struct StartReplay(pub Filter);
+    /// `sent_at` rises with each of a shard's calls, so that one that was overtaken can be told.
+    pub struct AskForPermits { pub shard: ShardNumber, pub sent_at: Millis, pub demands: Vec<Demand> }
+    pub struct PassOnWishes(pub Vec<ServerWish>);
+    pub struct ReportTroubles { pub reporter: String, pub troubles: BTreeSet<Trouble> }
+    pub struct TakeNotes(pub BTreeMap<String, Notes>);
+    pub struct GetSources;
+    pub struct GetRefusalCounts(pub Range);
+    pub struct GetIncidents;
+    pub struct Suppress(pub Vec<Suppression>);
+    pub struct ListSuppressions { pub prefix: String, pub after: String, pub limit: usize }
+    pub struct GetSuppression(pub String);
+    pub struct SuppressByHand { pub address: String, pub detail: Option<String> }
+    pub struct Unsuppress(pub String);
+    pub struct SweepAll;
+
+    /// One shard's part of a page of events.
+    pub struct Listing {
+        #[serde(flatten)]
+        pub slice: Slice<StoredEvent>,
+        #[serde(default)]
+        pub examined: usize,
+        /// Differs whenever the status of one of its events may have changed.
+        #[serde(default)]
+        pub changes: (u32, u64),
+    }
+
+    /// The count, and whether it is exact.
+    pub struct ReplayCount(pub usize, pub bool);
+
+    #[derive(Clone, Copy)]
+    pub enum Change { Put, Patch, Rotate, Delete }
+
+    /// A deletion with nothing to warn of is answered with `None`.
+    #[derive(Default)]
+    pub struct ChangedEndpoint {
+        #[serde(flatten)]
+        pub endpoint: Option<EndpointView>,
+        /// Only where this change generated or rotated it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub secret: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub warnings: Vec<String>,
+    }
+}
+
+/// One line of JSON, without its line end.
+pub fn encode<C: Call>(call: &C) -> Result<Vec<u8>> {
+    Ok(serde_json::to_vec(&BTreeMap::from([(C::NAME, call)]))?)
+}
+
+pub fn decode<Received: DeserializeOwned>(line: &[u8]) -> Result<Received> {
+    // Earlier releases send a call that has no fields as its bare name.
+    if line.starts_with(b"\"") {
+        return Ok(serde_json::from_slice(&[b"{", line, b":null}"].concat())?);
+    }
+    Ok(serde_json::from_slice(line)?)
+}
+
+/// Takes the call only so that the compiler holds the answer to its type.
+pub fn encode_answer<C: Call<Answer: Serialize>>(_call: &C, answer: C::Answer) -> Result<String> {
+    Ok(serde_json::to_string(&answer)?)
+}

@@ -1,0 +1,171 @@
+//! The control object's decisions. It is the one object that knows all endpoints and shards; no event passes through it.
+//!
+//! It calls shards, and takes other calls meanwhile, so its state is in cells that are never borrowed across an await.
+
+mod allotment;
+mod endpoints;
+mod permits;
+mod publish;
+mod suppressions;
+mod tables;
+mod watch;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::calls::{ToControl, encode_answer};
+use super::config::Config;
+use super::log::LogLine;
+use super::network::Network;
+use super::registry::Registry;
+use super::summary::{Directory, DirectoryEntry};
+use super::{Millis, Result, SECOND, ShardNumber, storage};
+pub use tables::{ControlTables, SuppressionRow};
+pub use watch::{ALERT_TIMEOUT, ALERTS_PER_RUN};
+
+/// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.
+pub const RETRY_INTERVAL: Millis = 15 * SECOND;
+
+pub struct Control<T: ControlTables> {
+    tables: T,
+    config: Rc<Config>,
+    registry: RefCell<Rc<Registry>>,
+    /// The latest revision that each shard is known to have, so that one broken shard costs the others nothing.
+    assigned: RefCell<BTreeMap<ShardNumber, u32>>,
+    permit_book: RefCell<permits::PermitBook>,
+    watch: RefCell<watch::Watch>,
+    /// When the alarm is set for, as far as is known.
+    alarm: Cell<Option<Millis>>,
+    log: RefCell<Vec<LogLine>>,
+}
+
+/// What a call may need from outside.
+pub struct CallContext<'a> {
+    pub now: Millis,
+    /// Random, for an endpoint that needs a secret.
+    pub random: &'a dyn Fn() -> [u8; 32],
+    pub has_service_binding: &'a dyn Fn(&str) -> bool,
+}
+
+impl<T: ControlTables> Control<T> {
+    pub fn open(tables: T, config: Rc<Config>, now: Millis) -> Result<Self> {
+        let mut registry: Registry = storage::load(&tables, "registry")?;
+        // Earlier releases kept no such notes.
+        registry.note_feeders();
+        let control = Self {
+            config,
+            registry: RefCell::new(Rc::new(registry)),
+            assigned: RefCell::default(),
+            permit_book: RefCell::new(storage::load(&tables, "permits")?),
+            watch: RefCell::new(watch::Watch::open(&tables)?),
+            alarm: Cell::new(None),
+            log: RefCell::default(),
+            tables,
+        };
+        if !control.is_published(control.registry().revision) {
+            // Should this fail, the cron sets it within minutes, and meanwhile reads can be answered.
+            let _ = control.wake(now, now);
+        }
+        Ok(control)
+    }
+
+    /// As JSON.
+    pub async fn answer(&self, call: ToControl, context: &CallContext<'_>, network: &impl Network) -> Result<String> {
+        let (tables, now) = (&self.tables, context.now);
+        match &call {
+            ToControl::Enrol(call) => encode_answer(call, self.enrol(call, now)?),
+            ToControl::GetDirectory(call) => encode_answer(call, self.directory()),
+            ToControl::GetEndpoints(call) => encode_answer(call, self.registry().endpoints().to_vec()),
+            ToControl::ChangeEndpoint(call) => encode_answer(call, self.change_endpoint(call, context, network).await?),
+            ToControl::PingControl(call) => {
+                encode_answer(call, tables.record("schema").map(|_| self.directory().shards)?)
+            }
+            ToControl::StartReplay(call) => {
+                let replay = self.change(now, |registry| Ok(registry.start_replay(call.0.clone(), now)))?;
+                // It has started whether or not every shard has heard, and an error would invite a second one.
+                self.publish(network).await;
+                encode_answer(call, replay)
+            }
+            ToControl::AskForPermits(call) => encode_answer(call, self.grant_permits(call, now)?),
+            ToControl::PassOnWishes(call) => encode_answer(call, self.heed(&call.0, network, now).await?),
+            ToControl::ReportTroubles(call) => {
+                encode_answer(call, self.report(&call.reporter, call.troubles.clone(), now)?)
+            }
+            ToControl::TakeNotes(call) => encode_answer(call, self.take_notes(&call.0, now)?),
+            ToControl::GetSources(call) => encode_answer(call, self.source_records(now)?),
+            ToControl::GetRefusalCounts(call) => encode_answer(call, self.refusal_counts(call.0, now)?),
+            ToControl::GetIncidents(call) => encode_answer(call, self.incidents()),
+            ToControl::Suppress(call) => encode_answer(call, suppressions::add(tables, &call.0)?),
+            ToControl::ListSuppressions(call) => encode_answer(call, suppressions::list(tables, call)?),
+            ToControl::GetSuppression(call) => encode_answer(call, suppressions::get(tables, &call.0)?),
+            ToControl::SuppressByHand(call) => encode_answer(call, suppressions::add_by_hand(tables, call, now)?),
+            ToControl::Unsuppress(call) => encode_answer(call, suppressions::remove(tables, &call.0, now)?),
+            ToControl::SweepAll(call) => encode_answer(call, self.sweep(network, now).await?),
+        }
+    }
+
+    /// The alarm's first step. Then post each `next_alert`, and call `end_run`.
+    pub async fn begin_run(&self, network: &impl Network) {
+        self.alarm.set(None);
+        self.publish(network).await;
+    }
+
+    /// Fails only if the next alarm cannot be set.
+    pub fn end_run(&self, now: Millis) -> Result<()> {
+        let flush_at = self.flush_if_due(now).unwrap_or(Some(now + RETRY_INTERVAL));
+        let is_calm = self.report_gone_endpoints(now).and_then(|()| self.check_spikes(now)) == Ok(false);
+        let is_done = is_calm && self.next_alert().is_none() && self.is_published(self.registry().revision);
+        let retry_at = if is_done { None } else { Some(now + RETRY_INTERVAL) };
+        retry_at.into_iter().chain(flush_at).min().map_or(Ok(()), |at| self.wake(at, now))
+    }
+
+    pub fn take_log(&self) -> Vec<LogLine> {
+        self.log.take()
+    }
+
+    fn registry(&self) -> Rc<Registry> {
+        self.registry.borrow().clone()
+    }
+
+    /// Stores a change to the registry, with an alarm that sees it to every shard.
+    fn change<R>(&self, now: Millis, change: impl FnOnce(&mut Registry) -> Result<R>) -> Result<R> {
+        let old = self.registry();
+        let mut new = Registry::clone(&old);
+        let result = change(&mut new)?;
+        if new.revision == old.revision {
+            return Ok(result);
+        }
+        let book = self.permit_book.borrow().following(&old, &new, now);
+        self.wake(now, now)?;
+        self.tables.transaction(|| {
+            storage::save(&self.tables, "registry", &new)?;
+            self.save_permit_book(book)
+        })?;
+        self.registry.replace(Rc::new(new));
+        Ok(result)
+    }
+
+    /// Leaves an alarm that is early enough, unless it is so late that it must have been lost.
+    fn wake(&self, at: Millis, now: Millis) -> Result<()> {
+        if self.alarm.get().is_none_or(|alarm| at < alarm || alarm + RETRY_INTERVAL < now) {
+            self.tables.set_alarm(at)?;
+            self.alarm.set(Some(at));
+        }
+        Ok(())
+    }
+
+    fn directory(&self) -> Directory {
+        let registry = self.registry();
+        let endpoints = registry.endpoints().iter().map(|endpoint| DirectoryEntry {
+            id: endpoint.id,
+            name: endpoint.name.clone(),
+            enabled: endpoint.settings.enabled,
+        });
+        Directory {
+            shards: registry.shards().map(|(_, shard)| shard.clone()).collect(),
+            endpoints: endpoints.collect(),
+            replays: registry.replays().to_vec(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What the Worker decides about a request to `/in/<source>`, from reading its body to finding its events their shards.
+
+pub mod deposit;
+pub mod groups;
+pub mod notes;
+pub mod proxy;
+pub mod tokens;
+pub mod upload;
+
+use super::config::{Config, SourceSettings};
+use crate::Verified;
+
+/// A request that has been verified.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    pub config: &'a Config,
+    pub source: &'a str,
+    pub settings: &'a SourceSettings,
+    pub verified: &'a Verified<'a>,
+}

@@ -1,0 +1,73 @@
+//! The shard's counts, as the API is told them.
+
+use super::Engine;
+use super::alarm::FLUSH_DELAY;
+use super::tables::Tables;
+use super::tally::MOST_CAUGHT_UP;
+use super::throttle;
+use crate::relay::calls::CountProxied;
+use crate::relay::stats::{Counts, Range, Series};
+use crate::relay::summary::{Counters, LaneSummary, Summary};
+use crate::relay::{Millis, Result, storage};
+
+impl<T: Tables> Engine<T> {
+    /// A request that was passed straight through, whose one attempt is its last.
+    pub(super) fn count_proxied(
+        &mut self,
+        CountProxied { endpoint, attempt }: &CountProxied,
+        now: Millis,
+    ) -> Result<()> {
+        let succeeded = attempt.succeeded();
+        let mut counts = Counts { delivered: succeeded.into(), failed: (!succeeded).into(), ..Counts::default() };
+        if succeeded {
+            counts.latency.record(attempt.duration_ms);
+        }
+        if let Some(lane) = self.ledger.lanes.get_mut(endpoint) {
+            lane.totals += &counts;
+            lane.response_time.record(attempt.duration_ms);
+            lane.health.record_attempt(succeeded, now);
+        }
+        self.ledger.count(now, &Counts { accepted: 1, ..counts });
+        self.wake(now + FLUSH_DELAY, now)
+    }
+
+    pub(super) fn summary(&mut self, range: Option<Range>, now: Millis) -> Result<Summary> {
+        self.catch_up(MOST_CAUGHT_UP)?;
+        // Prometheus takes a counter that falls for one that started again from zero, and adds all of it a second time.
+        if self.would_a_crash_lower_counts() {
+            self.save_ledger(now)?;
+        }
+        let mut series = Series::new();
+        if let Some(range) = range {
+            range.gather(&mut series, &self.ledger.recent);
+            for (_, past) in storage::history(&self.tables, range)? {
+                range.gather(&mut series, &past);
+            }
+        }
+        let lanes = self.assignment.routes.iter().filter_map(|route| {
+            let lane = self.ledger.lanes.get(&route.endpoint.id)?;
+            let summary = LaneSummary {
+                totals: lane.totals.clone(),
+                response_time: lane.response_time.clone(),
+                backlog: lane.backlog,
+                paused_until: throttle::paused_until(route, lane),
+                is_slowed: throttle::is_slowed(lane),
+            };
+            Some((route.endpoint.id, summary))
+        });
+        let counters = Counters {
+            totals: self.ledger.totals.clone(),
+            lanes: lanes.collect(),
+            replays: self.ledger.replays.clone(),
+        };
+        let (revision, reserved) = (self.assignment.revision, self.ledger.reserved_bytes());
+        Ok(Summary { revision, counters, series, bytes: self.measure()?, reserved })
+    }
+
+    /// Stored events are counted again after a crash, as far as one call can catch up. Other counts would be lost.
+    fn would_a_crash_lower_counts(&self) -> bool {
+        let (current, stored) = (&self.ledger.totals, &self.stored_ledger.totals);
+        current.accepted - stored.accepted > MOST_CAUGHT_UP as u64
+            || *current != Counts { accepted: current.accepted, ..stored.clone() }
+    }
+}

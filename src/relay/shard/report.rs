@@ -1,0 +1,211 @@
+//! A shard's calls to the control object: what servers have asked for, permits, addresses to suppress, and troubles.
+
+use std::collections::BTreeSet;
+
+use super::Engine;
+use super::alarm::PAUSE_AFTER_ERROR;
+use super::errand::{ControlAnswer, ControlErrand};
+use super::tables::{OutboxEntry, Tables};
+use crate::email::Kind;
+use crate::relay::alerts::{Trouble, TroubleKind, is_storage_short};
+use crate::relay::calls::{AskForPermits, PassOnWishes, ReportTroubles, Suppress};
+use crate::relay::permit::{ServerWish, Wish};
+use crate::relay::suppression::{Suppression, SuppressionReason};
+use crate::relay::text::address;
+use crate::relay::{Millis, Result, received_at};
+
+const EVENTS_PER_CALL: usize = 100;
+const FIRST_WAIT: Millis = 250;
+
+/// Requests that were in flight together get their 429s moments apart, and each report reaches every shard.
+const SAME_PAUSE: Millis = 500;
+
+/// What a call to the control object is about, the most pressing first.
+#[derive(Clone, Copy)]
+enum Topic {
+    Wishes,
+    Outbox,
+    Troubles,
+    /// Last only since it is nearly always wanted, and would otherwise starve the others.
+    Permits,
+}
+
+const TOPICS: [Topic; 4] = [Topic::Wishes, Topic::Outbox, Topic::Troubles, Topic::Permits];
+
+pub struct Reports {
+    may_have_outbox: bool,
+    has_new_suppressions: bool,
+    /// For each topic: when it may be tried again after a failure, and how long that wait was.
+    backoffs: [(Millis, Millis); TOPICS.len()],
+    last_asked_at: Millis,
+}
+
+impl Reports {
+    pub fn new(may_have_outbox: bool) -> Self {
+        Self { may_have_outbox, has_new_suppressions: false, backoffs: Default::default(), last_asked_at: 0 }
+    }
+
+    pub fn may_have_outbox(&self) -> bool {
+        self.may_have_outbox
+    }
+
+    pub fn note_new_suppressions(&mut self) {
+        (self.may_have_outbox, self.has_new_suppressions) = (true, true);
+    }
+}
+
+impl<T: Tables> Engine<T> {
+    /// So that the suppression list is right once the sender has its answer. If this fails, a run tries again.
+    pub fn errand_before_answering(&mut self) -> Option<ControlErrand> {
+        if !std::mem::take(&mut self.reports.has_new_suppressions) {
+            return None;
+        }
+        let errand = self.outbox_errand().ok()??;
+        self.connections.begin_control_call();
+        Some(errand)
+    }
+
+    pub fn handle_control_answer(&mut self, ControlAnswer { errand, permits }: ControlAnswer, now: Millis) {
+        self.connections.end_control_call();
+        self.ask_for_turn();
+        let topic = match errand {
+            ControlErrand::Wishes(_) => Topic::Wishes,
+            ControlErrand::Outbox(..) => Topic::Outbox,
+            ControlErrand::Troubles(_) => Topic::Troubles,
+            ControlErrand::Permits(_) => Topic::Permits,
+        };
+        let done = permits.and_then(|permits| {
+            match errand {
+                ControlErrand::Wishes(PassOnWishes(wishes)) => self.note_wishes_told(&wishes),
+                ControlErrand::Outbox(_, last) => self.tables.clear_outbox_through(last)?,
+                ControlErrand::Troubles(call) => self.ledger.reported = call.troubles,
+                ControlErrand::Permits(call) => self.take_permits(&call, &permits, now),
+            }
+            Ok(())
+        });
+        let backoff = &mut self.reports.backoffs[topic as usize];
+        let wait = if done.is_ok() { 0 } else { (2 * backoff.1).clamp(FIRST_WAIT, PAUSE_AFTER_ERROR) };
+        *backoff = (now + wait, wait);
+    }
+
+    /// Whether there is anything to tell, apart from demands.
+    pub(super) fn has_news(&self) -> bool {
+        self.reports.may_have_outbox || self.troubles() != self.ledger.reported || !self.untold_wishes().is_empty()
+    }
+
+    pub(super) fn control_errand(&mut self, now: Millis) -> Result<Option<ControlErrand>> {
+        if !self.connections.may_call_control() {
+            return Ok(None);
+        }
+        for topic in TOPICS {
+            if self.due_at(topic, now).is_some_and(|at| at <= now)
+                && let Some(errand) = self.errand_about(topic, now)?
+            {
+                self.connections.begin_control_call();
+                return Ok(Some(errand));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` also while no connection is free for it, since the end of a call brings a turn anyway.
+    pub(super) fn next_control_errand(&self, now: Millis) -> Option<Millis> {
+        if !self.connections.may_call_control() {
+            return None;
+        }
+        TOPICS.into_iter().filter_map(|topic| self.due_at(topic, now)).min()
+    }
+
+    fn due_at(&self, topic: Topic, now: Millis) -> Option<Millis> {
+        let wanted_at = match topic {
+            Topic::Wishes if !self.untold_wishes().is_empty() => now,
+            Topic::Outbox if self.reports.may_have_outbox => now,
+            Topic::Troubles if self.troubles() != self.ledger.reported => now,
+            Topic::Permits => self.ask_for_permits_at(now)?,
+            _ => return None,
+        };
+        Some(wanted_at.max(self.reports.backoffs[topic as usize].0))
+    }
+
+    fn errand_about(&mut self, topic: Topic, now: Millis) -> Result<Option<ControlErrand>> {
+        let shard = self.assignment.number;
+        Ok(Some(match topic {
+            Topic::Wishes => ControlErrand::Wishes(PassOnWishes(self.untold_wishes())),
+            Topic::Outbox => return self.outbox_errand(),
+            Topic::Troubles => ControlErrand::Troubles(ReportTroubles {
+                reporter: format!("shard {shard}"),
+                troubles: self.troubles(),
+            }),
+            Topic::Permits => {
+                self.reports.last_asked_at = now.max(self.reports.last_asked_at + 1);
+                let sent_at = self.reports.last_asked_at;
+                ControlErrand::Permits(AskForPermits { shard, sent_at, demands: self.state_demands(now) })
+            }
+        }))
+    }
+
+    fn untold_wishes(&self) -> Vec<ServerWish> {
+        let mut wishes = Vec::new();
+        for route in self.assignment.routes.iter().filter(|route| route.endpoint.settings.enabled) {
+            let (endpoint, fresh_starts) = (route.endpoint.id, route.endpoint.fresh_starts);
+            let (Some(lane), Some(live)) = (self.ledger.lanes.get(&endpoint), self.live_lanes.get(&endpoint)) else {
+                continue;
+            };
+            if lane.is_gone && !live.told_gone {
+                wishes.push(ServerWish { endpoint, fresh_starts, wish: Wish::SwitchOff });
+            }
+            if route.is_shared() && lane.paused_until > route.paused_until.max(live.told_pause) + SAME_PAUSE {
+                wishes.push(ServerWish { endpoint, fresh_starts, wish: Wish::PauseUntil(lane.paused_until) });
+            }
+        }
+        wishes
+    }
+
+    fn note_wishes_told(&mut self, wishes: &[ServerWish]) {
+        for told in wishes {
+            let endpoint = self.assignment.endpoint(told.endpoint);
+            if endpoint.is_some_and(|endpoint| endpoint.fresh_starts == told.fresh_starts)
+                && let Some(live) = self.live_lanes.get_mut(&told.endpoint)
+            {
+                match told.wish {
+                    Wish::PauseUntil(time) => live.told_pause = time,
+                    Wish::SwitchOff => live.told_gone = true,
+                }
+            }
+        }
+    }
+
+    fn troubles(&self) -> BTreeSet<Trouble> {
+        let mut troubles = BTreeSet::new();
+        for endpoint in self.assignment.endpoints() {
+            let kinds = self.ledger.lanes.get(&endpoint.id).into_iter().flat_map(|lane| lane.health.troubles());
+            troubles.extend(kinds.map(|kind| Trouble { kind, subject: endpoint.name.clone() }));
+        }
+        let was_short = self.ledger.reported.iter().any(|trouble| trouble.kind == TroubleKind::Storage);
+        if is_storage_short(self.share_used(), was_short) {
+            troubles.insert(Trouble { kind: TroubleKind::Storage, subject: self.assignment.source.clone() });
+        }
+        troubles
+    }
+
+    /// The start of the outbox. Sending an entry twice does no harm.
+    fn outbox_errand(&mut self) -> Result<Option<ControlErrand>> {
+        let entries = self.tables.outbox(EVENTS_PER_CALL)?;
+        self.reports.may_have_outbox = !entries.is_empty();
+        let mut suppressions = Vec::new();
+        for OutboxEntry { seq, dedup_key, email } in &entries {
+            let is_complaint = email.kind == Kind::Complained;
+            suppressions.extend(email.recipients.iter().map(|recipient| Suppression {
+                address: address(recipient),
+                reason: if is_complaint { SuppressionReason::Complained } else { SuppressionReason::Bounced },
+                detail: email.reason.clone(),
+                source: Some(self.assignment.source.clone()),
+                event_id: Some(self.event_id(*seq)),
+                message_id: email.message_id.clone(),
+                dedup_key: Some(dedup_key.clone()),
+                created_at: received_at(*seq),
+            }));
+        }
+        Ok(entries.last().map(|last| ControlErrand::Outbox(Suppress(suppressions), last.seq)))
+    }
+}

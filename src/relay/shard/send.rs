@@ -1,0 +1,150 @@
+//! Turns flights into requests for the driver, and takes back what came of them.
+
+use super::Engine;
+use super::connections::TripEnd;
+use super::errand::{Errand, FlightId, TripId};
+use super::tables::{StoredBody, StoredParcel, Tables};
+use crate::Body;
+use crate::relay::attempt::Outcome;
+use crate::relay::calls::Carry;
+use crate::relay::courier::{BodyPlace, CourierReport, Load, LoadItem, courier_name};
+use crate::relay::cursor::EventId;
+use crate::relay::memory::SMALL_BODY_BYTES;
+use crate::relay::network::CONNECTIONS;
+use crate::relay::parcel::{Parcel, Post};
+use crate::relay::placement::ShardName;
+use crate::relay::{Millis, Problem, ProblemCode, Result, Seq};
+
+/// A flight with its signed request.
+pub struct Prepared<Body> {
+    flight: FlightId,
+    post: Post,
+    body: Body,
+}
+
+impl<T: Tables> Engine<T> {
+    pub fn handle_outcome(&mut self, flight: FlightId, outcome: Outcome) {
+        self.connections.end_own();
+        self.outcomes.push((flight, outcome));
+        self.ask_for_turn();
+    }
+
+    pub fn handle_trip_accepted(&mut self, trip: TripId) {
+        self.connections.accept_trip(trip);
+        // Its connection is free again.
+        if self.live_lanes.values().any(|live| live.ready > 0) || self.has_news() {
+            self.ask_for_turn();
+        }
+    }
+
+    pub fn handle_courier_report(&mut self, trip: TripId, report: CourierReport, now: Millis) {
+        let Some(flight) = self.connections.take_report(trip, report.index) else { return };
+        match report.outcome {
+            Some(outcome) => self.outcomes.push((flight, outcome)),
+            None => {
+                self.connections.rest_couriers(now);
+                self.abandon(flight);
+            }
+        }
+        self.ask_for_turn();
+    }
+
+    pub fn handle_trip_end(&mut self, trip: TripId, end: TripEnd, now: Millis) {
+        if self.connections.end_trip(trip, end, now) {
+            self.ask_for_turn();
+        }
+    }
+
+    /// The memory that its attempts take, which counts against the share of all the shards in an isolate.
+    pub fn bytes_in_flight(&self) -> usize {
+        self.live_lanes.values().map(|live| live.bytes_in_flight()).sum()
+    }
+
+    pub fn parcel(&self, seq: Seq) -> Result<StoredParcel<T::Body>> {
+        self.tables.parcel(seq)?.ok_or_else(|| Problem::not_found("event"))
+    }
+
+    /// A fault of the gateway's own is not held against the server or the event, so this records nothing.
+    pub(super) fn abandon(&mut self, flight: FlightId) {
+        if let Some(live) = self.live_lanes.get_mut(&flight.endpoint) {
+            live.abandon(flight.seq);
+        }
+    }
+
+    pub(super) fn event_id(&self, seq: Seq) -> String {
+        EventId { seq, shard: self.assignment.number }.to_string()
+    }
+
+    /// Fails if storage does. A request that can never be made is a failed attempt instead, so that it blocks nothing.
+    pub(super) fn prepare(&mut self, flights: &[FlightId], now: Millis) -> Result<Vec<Prepared<T::Body>>> {
+        let (mut prepared, mut impossible) = (Vec::new(), Vec::new());
+        for flight in flights {
+            match self.sign(*flight, now) {
+                Ok(request) => prepared.push(request),
+                Err(Problem { code: ProblemCode::NotFound | ProblemCode::Core(_), message, .. }) => {
+                    impossible.push((*flight, Outcome::unanswered(message, now, 0)));
+                }
+                Err(problem) => return Err(problem),
+            }
+        }
+        self.outcomes.extend(impossible);
+        Ok(prepared)
+    }
+
+    /// The first `own` go on the shard's own connections, and the rest to couriers.
+    pub(super) fn dispatch(
+        &mut self,
+        requests: Vec<Prepared<T::Body>>,
+        own: usize,
+        now: Millis,
+    ) -> Vec<Errand<T::Body>> {
+        let mut requests = requests.into_iter();
+        let mut errands = Vec::new();
+        for Prepared { flight, post, body } in requests.by_ref().take(own) {
+            self.connections.begin_own();
+            errands.push(Errand::Send { flight, post, body });
+        }
+        while requests.len() > 0 {
+            errands.push(self.trip(requests.by_ref().take(CONNECTIONS).collect(), now));
+        }
+        errands
+    }
+
+    fn sign(&self, id: FlightId, now: Millis) -> Result<Prepared<T::Body>> {
+        let flight = self.live_lanes.get(&id.endpoint).and_then(|live| live.flights.get(&id.seq));
+        let (flight, endpoint) =
+            flight.zip(self.assignment.endpoint(id.endpoint)).ok_or_else(|| Problem::not_found("endpoint"))?;
+        let StoredParcel { event_type, content_type, headers, body } = self.parcel(id.seq)?;
+        let parcel = Parcel {
+            id: self.event_id(id.seq),
+            source: self.assignment.source.clone(),
+            event_type,
+            content_type,
+            headers,
+            attempt_number: flight.number,
+            is_stale: flight.is_stale,
+        };
+        let post = parcel.signed_for(endpoint, &body, now)?;
+        body.check_reads()?;
+        Ok(Prepared { flight: id, post, body })
+    }
+
+    fn trip(&mut self, requests: Vec<Prepared<T::Body>>, now: Millis) -> Errand<T::Body> {
+        let flights = requests.iter().map(|request| request.flight).collect();
+        let (mut items, mut bodies) = (Vec::new(), Vec::new());
+        for Prepared { flight, post, body } in requests {
+            let place = if body.size() <= SMALL_BODY_BYTES {
+                let size = body.size();
+                bodies.push(body);
+                BodyPlace::Enclosed(size)
+            } else {
+                BodyPlace::Stored(flight.seq)
+            };
+            items.push(LoadItem { post, body: place });
+        }
+        let shard = self.assignment.index.map(|index| ShardName { source: self.assignment.source.clone(), index });
+        let call = Carry(Load { shard, engine_started_at: self.started_at, items });
+        let (trip, courier) = self.connections.begin_trip(flights, now + call.0.longest_time());
+        Errand::Carry { trip, courier: courier_name(self.assignment.number, courier), call, bodies }
+    }
+}
