@@ -44,6 +44,11 @@ pub struct Replay {
 }
 
 impl Assignment {
+    /// Old code stores only the fields that it knows, so such a copy may lack a limit that has been set.
+    pub fn has_passed_through_old_code(&self) -> bool {
+        self.revision > 0 && self.index.is_none()
+    }
+
     pub fn route(&self, id: EndpointId) -> Option<&Route> {
         self.routes.iter().find(|route| route.endpoint.id == id)
     }

@@ -114,6 +114,7 @@ calls! {
 calls! {
     ToControl: ControlCall {
         Enrol "enrol" PLAIN -> Assignment;
+        GetAssignment "assignment" BRIEF -> Assignment;
         GetDirectory "directory" PLAIN -> Directory;
         GetEndpoints "endpoints" PLAIN -> Vec<Endpoint>;
         ChangeEndpoint "changeEndpoint" PLAIN -> Option<ChangedEndpoint>;
@@ -153,6 +154,7 @@ on_the_wire! {
     pub struct FindFormerToken(pub String);
     /// Of the event with this dedup key.
     pub struct ContentHashOf(pub String);
+    /// Only an earlier release's Worker sends this, during a deploy.
     pub struct PingShard;
     pub struct ProxyFor { pub shard: ShardName, #[serde(rename = "kind")] pub event_type: Option<String> }
     pub struct CountProxied { pub endpoint: EndpointId, pub attempt: Attempt }
@@ -182,6 +184,7 @@ on_the_wire! {
     pub struct Carry(pub Load);
 
     pub struct Enrol { pub shard: ShardName, pub layout: u16 }
+    pub struct GetAssignment(pub ShardNumber);
     pub struct GetDirectory;
     pub struct GetEndpoints;
     pub struct ChangeEndpoint {

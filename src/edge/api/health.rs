@@ -6,8 +6,8 @@ use worker::web_sys::Response;
 use super::authorise;
 use crate::edge::host;
 use crate::edge::http::{self, Invocation};
-use crate::relay::calls::{PingControl, PingShard};
-use crate::relay::network::{Network, each};
+use crate::relay::calls::{GetDirectory, ListSuppressions, PingControl, Probe};
+use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
 use crate::relay::{Millis, Problem, Result, SECOND};
 
@@ -41,7 +41,14 @@ pub async fn check(invocation: &Invocation) -> Result<Response> {
 /// Each call counts against a quota, so only the admin can have every shard asked.
 async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
     let stubs = invocation.stubs();
-    let mut shards = stubs.call_control(&PingControl).await?;
+    let mut shards = match stubs.call_control(&PingControl).await {
+        // The first release does not know that call. These two do its work, and fail as it would.
+        Err(CallError::Refused(_)) => {
+            stubs.call_control(&ListSuppressions { prefix: String::new(), after: String::new(), limit: 1 }).await?;
+            stubs.call_control(&GetDirectory).await?.shards
+        }
+        answer => answer?,
+    };
     if shards.is_empty() {
         // Not a source's first shard, which would be placed near the monitor for good.
         shards.push(ShardName { source: "~health".into(), index: 0 });
@@ -49,7 +56,8 @@ async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
     shards.truncate(if asks_all { usize::MAX } else { 1 });
     let pings = shards.iter().map(async |shard| {
         let name_it = |problem: Problem| Problem { message: format!("Shard {shard}: {}", problem.message), ..problem };
-        stubs.call(shard, &PingShard).await.map_err(|error| name_it(error.into()))
+        // Any release answers a probe, and must read its storage to do so.
+        stubs.call(shard, &Probe(vec![(String::new(), None)])).await.map(drop).map_err(|error| name_it(error.into()))
     });
     each(pings).await.into_iter().collect()
 }

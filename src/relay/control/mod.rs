@@ -75,6 +75,7 @@ impl<T: ControlTables> Control<T> {
         let (tables, now) = (&self.tables, context.now);
         match &call {
             ToControl::Enrol(call) => encode_answer(call, self.enrol(call, now)?),
+            ToControl::GetAssignment(call) => encode_answer(call, self.assignment_of(call.0)?),
             ToControl::GetDirectory(call) => encode_answer(call, self.directory()),
             ToControl::GetEndpoints(call) => encode_answer(call, self.registry().endpoints().to_vec()),
             ToControl::ChangeEndpoint(call) => encode_answer(call, self.change_endpoint(call, context, network).await?),

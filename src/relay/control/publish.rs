@@ -23,6 +23,12 @@ impl<T: ControlTables> Control<T> {
         Ok(registry.assignment(number, &shard.source))
     }
 
+    pub(super) fn assignment_of(&self, number: ShardNumber) -> Result<Assignment> {
+        let registry = self.registry();
+        let (_, shard) = registry.shards().nth(number.into()).ok_or_else(|| Problem::not_found("shard"))?;
+        Ok(registry.assignment(number, &shard.source))
+    }
+
     pub(super) fn is_published(&self, revision: u32) -> bool {
         self.published() >= revision
     }

@@ -11,10 +11,8 @@ use crate::relay::{Millis, Result, storage};
 
 impl<T: Tables> Engine<T> {
     pub fn assign(&mut self, new: Assignment, now: Millis) -> Result<()> {
-        // The same revision can say more than the copy in hand, if that one passed through old code.
-        let says_more =
-            new.revision == self.assignment.revision && new.index.is_some() && self.assignment.index.is_none();
-        if new.revision > self.assignment.revision || says_more {
+        let is_fuller = self.assignment.has_passed_through_old_code() && !new.has_passed_through_old_code();
+        if new.revision > self.assignment.revision || new.revision == self.assignment.revision && is_fuller {
             let old = self.assignment.clone();
             self.atomically(now, |engine| {
                 storage::save(&engine.tables, "assignment", &new)?;

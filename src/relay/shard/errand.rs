@@ -1,12 +1,13 @@
 //! What a turn asks its driver to do.
 
-use crate::relay::calls::{AskForPermits, Carry, PassOnWishes, ReportTroubles, Suppress};
+use crate::relay::assignment::Assignment;
+use crate::relay::calls::{AskForPermits, Carry, GetAssignment, PassOnWishes, ReportTroubles, Suppress};
 use crate::relay::log::LogLine;
-use crate::relay::network::Network;
+use crate::relay::network::{Called, Network};
 use crate::relay::parcel::Post;
 use crate::relay::permit::Permit;
 use crate::relay::placement::ShardName;
-use crate::relay::{EndpointId, Millis, Problem, Result, Seq};
+use crate::relay::{EndpointId, Millis, Result, Seq};
 
 pub struct Turn<Body> {
     /// To be started at once, side by side. They may outlast the run.
@@ -43,6 +44,7 @@ pub struct FlightId {
 pub type TripId = u64;
 
 pub enum ControlErrand {
+    Assignment(GetAssignment),
     Wishes(PassOnWishes),
     Permits(AskForPermits),
     /// With the last event of the outbox that it covers.
@@ -50,20 +52,32 @@ pub enum ControlErrand {
     Troubles(ReportTroubles),
 }
 
-pub struct ControlAnswer {
-    pub(super) errand: ControlErrand,
-    /// Empty unless the errand asked for permits.
-    pub(super) permits: Result<Vec<Permit>>,
+/// An errand, and what came of it.
+pub enum ControlAnswer {
+    Assignment(Called<Assignment>),
+    Wishes(PassOnWishes, Called<()>),
+    Permits(AskForPermits, Called<Vec<Permit>>),
+    Outbox(Seq, Called<()>),
+    Troubles(ReportTroubles, Called<()>),
 }
 
 impl ControlErrand {
     pub async fn run(self, network: &impl Network) -> ControlAnswer {
-        let permits = match &self {
-            Self::Permits(call) => network.call_control(call).await,
-            Self::Wishes(call) => network.call_control(call).await.map(|()| Vec::new()),
-            Self::Outbox(call, _) => network.call_control(call).await.map(|()| Vec::new()),
-            Self::Troubles(call) => network.call_control(call).await.map(|()| Vec::new()),
-        };
-        ControlAnswer { errand: self, permits: permits.map_err(Problem::from) }
+        match self {
+            Self::Assignment(call) => ControlAnswer::Assignment(network.call_control(&call).await),
+            Self::Outbox(call, last) => ControlAnswer::Outbox(last, network.call_control(&call).await),
+            Self::Wishes(call) => {
+                let answer = network.call_control(&call).await;
+                ControlAnswer::Wishes(call, answer)
+            }
+            Self::Permits(call) => {
+                let answer = network.call_control(&call).await;
+                ControlAnswer::Permits(call, answer)
+            }
+            Self::Troubles(call) => {
+                let answer = network.call_control(&call).await;
+                ControlAnswer::Troubles(call, answer)
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::errand::{ControlAnswer, ControlErrand};
 use super::tables::{OutboxEntry, Tables};
 use crate::email::Kind;
 use crate::relay::alerts::{Trouble, TroubleKind, is_storage_short};
-use crate::relay::calls::{AskForPermits, PassOnWishes, ReportTroubles, Suppress};
+use crate::relay::calls::{AskForPermits, GetAssignment, PassOnWishes, ReportTroubles, Suppress};
 use crate::relay::permit::{ServerWish, Wish};
 use crate::relay::suppression::{Suppression, SuppressionReason};
 use crate::relay::text::address;
@@ -23,6 +23,7 @@ const SAME_PAUSE: Millis = 500;
 /// What a call to the control object is about, the most pressing first.
 #[derive(Clone, Copy)]
 enum Topic {
+    Assignment,
     Wishes,
     Outbox,
     Troubles,
@@ -30,11 +31,12 @@ enum Topic {
     Permits,
 }
 
-const TOPICS: [Topic; 4] = [Topic::Wishes, Topic::Outbox, Topic::Troubles, Topic::Permits];
+const TOPICS: [Topic; 5] = [Topic::Assignment, Topic::Wishes, Topic::Outbox, Topic::Troubles, Topic::Permits];
 
 pub struct Reports {
     may_have_outbox: bool,
     has_new_suppressions: bool,
+    has_asked_for_assignment: bool,
     /// For each topic: when it may be tried again after a failure, and how long that wait was.
     backoffs: [(Millis, Millis); TOPICS.len()],
     last_asked_at: Millis,
@@ -42,7 +44,13 @@ pub struct Reports {
 
 impl Reports {
     pub fn new(may_have_outbox: bool) -> Self {
-        Self { may_have_outbox, has_new_suppressions: false, backoffs: Default::default(), last_asked_at: 0 }
+        Self {
+            may_have_outbox,
+            has_new_suppressions: false,
+            has_asked_for_assignment: false,
+            backoffs: Default::default(),
+            last_asked_at: 0,
+        }
     }
 
     pub fn may_have_outbox(&self) -> bool {
@@ -65,27 +73,26 @@ impl<T: Tables> Engine<T> {
         Some(errand)
     }
 
-    pub fn handle_control_answer(&mut self, ControlAnswer { errand, permits }: ControlAnswer, now: Millis) {
+    pub fn handle_control_answer(&mut self, answer: ControlAnswer, now: Millis) {
         self.connections.end_control_call();
         self.ask_for_turn();
-        let topic = match errand {
-            ControlErrand::Wishes(_) => Topic::Wishes,
-            ControlErrand::Outbox(..) => Topic::Outbox,
-            ControlErrand::Troubles(_) => Topic::Troubles,
-            ControlErrand::Permits(_) => Topic::Permits,
+        let topic = match answer {
+            ControlAnswer::Assignment(_) => Topic::Assignment,
+            ControlAnswer::Wishes(..) => Topic::Wishes,
+            ControlAnswer::Outbox(..) => Topic::Outbox,
+            ControlAnswer::Troubles(..) => Topic::Troubles,
+            ControlAnswer::Permits(..) => Topic::Permits,
         };
-        let done = permits.and_then(|permits| {
-            match errand {
-                ControlErrand::Wishes(PassOnWishes(wishes)) => self.note_wishes_told(&wishes),
-                ControlErrand::Outbox(_, last) => self.tables.clear_outbox_through(last)?,
-                ControlErrand::Troubles(call) => self.ledger.reported = call.troubles,
-                ControlErrand::Permits(call) => self.take_permits(&call, &permits, now),
-            }
-            Ok(())
-        });
+        let is_done = self.take_control_answer(answer, now).is_ok();
         let backoff = &mut self.reports.backoffs[topic as usize];
-        let wait = if done.is_ok() { 0 } else { (2 * backoff.1).clamp(FIRST_WAIT, PAUSE_AFTER_ERROR) };
+        let wait = if is_done { 0 } else { (2 * backoff.1).clamp(FIRST_WAIT, PAUSE_AFTER_ERROR) };
         *backoff = (now + wait, wait);
+    }
+
+    /// Just after an upgrade, a shard asks for its assignment before it sends anything. It asks once: a control object
+    /// that cannot answer is old itself, or will send it when it is back.
+    pub(super) fn awaits_assignment(&self) -> bool {
+        self.assignment.has_passed_through_old_code() && !self.reports.has_asked_for_assignment
     }
 
     /// Whether there is anything to tell, apart from demands.
@@ -116,8 +123,32 @@ impl<T: Tables> Engine<T> {
         TOPICS.into_iter().filter_map(|topic| self.due_at(topic, now)).min()
     }
 
+    fn take_control_answer(&mut self, answer: ControlAnswer, now: Millis) -> Result<()> {
+        match answer {
+            ControlAnswer::Assignment(assignment) => {
+                self.reports.has_asked_for_assignment = true;
+                self.assign(assignment?, now)?;
+            }
+            ControlAnswer::Wishes(PassOnWishes(wishes), told) => {
+                told?;
+                self.note_wishes_told(&wishes);
+            }
+            ControlAnswer::Outbox(last, told) => {
+                told?;
+                self.tables.clear_outbox_through(last)?;
+            }
+            ControlAnswer::Troubles(call, told) => {
+                told?;
+                self.ledger.reported = call.troubles;
+            }
+            ControlAnswer::Permits(call, permits) => self.take_permits(&call, &permits?, now),
+        }
+        Ok(())
+    }
+
     fn due_at(&self, topic: Topic, now: Millis) -> Option<Millis> {
         let wanted_at = match topic {
+            Topic::Assignment if self.awaits_assignment() => now,
             Topic::Wishes if !self.untold_wishes().is_empty() => now,
             Topic::Outbox if self.reports.may_have_outbox => now,
             Topic::Troubles if self.troubles() != self.ledger.reported => now,
@@ -130,6 +161,7 @@ impl<T: Tables> Engine<T> {
     fn errand_about(&mut self, topic: Topic, now: Millis) -> Result<Option<ControlErrand>> {
         let shard = self.assignment.number;
         Ok(Some(match topic {
+            Topic::Assignment => ControlErrand::Assignment(GetAssignment(shard)),
             Topic::Wishes => ControlErrand::Wishes(PassOnWishes(self.untold_wishes())),
             Topic::Outbox => return self.outbox_errand(),
             Topic::Troubles => ControlErrand::Troubles(ReportTroubles {

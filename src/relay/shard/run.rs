@@ -92,7 +92,7 @@ impl<T: Tables> Engine<T> {
 
         // Before attempts take every connection, and again once it is known which lanes lack a permit.
         errands.extend(self.control_errand(now)?.map(Errand::Control));
-        let start_at = self.send(errands, free_bytes, now)?;
+        let start_at = if self.awaits_assignment() { None } else { self.send(errands, free_bytes, now)? };
         errands.extend(self.control_errand(now)?.map(Errand::Control));
 
         if self.is_behind() || self.is_rescheduling() || !self.outcomes.is_empty() {
