@@ -32,12 +32,11 @@ pub async fn store(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]]) -> Called<
     if !may_share(deposit.events.len(), deposit.body_bytes()) {
         return store_alone(stubs, deposit, bodies).await;
     }
-    if GROUPS.with_borrow_mut(|groups| groups.is_busy(&deposit.shard, host::now()))
-        && let Some(receipt) = follow(&deposit, bodies).await
-    {
+    let is_busy = GROUPS.with_borrow_mut(|groups| groups.is_busy(&deposit.shard, host::now()));
+    if is_busy && let Some(receipt) = follow(&deposit, bodies).await {
         return receipt;
     }
-    lead(stubs, deposit, bodies).await
+    lead(stubs, deposit, bodies, is_busy).await
 }
 
 /// `None` if it is to call the shard itself after all.
@@ -62,9 +61,14 @@ async fn follow(deposit: &Deposit, bodies: &[&[u8]]) -> Option<Called<Receipt>> 
     follower.receipt.take()
 }
 
-async fn lead(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]]) -> Called<Receipt> {
+async fn lead(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]], has_waited: bool) -> Called<Receipt> {
     let (shard, began_at) = (deposit.shard.clone(), host::now());
-    let followers = GROUPS.with_borrow_mut(|groups| groups.begin_call(&shard, began_at));
+    GROUPS.with_borrow_mut(|groups| groups.begin_call(&shard, began_at));
+    // Others are likely to have arrived too, and a turn of the event loop lets them join.
+    if has_waited {
+        host::sleep(0).await;
+    }
+    let followers = GROUPS.with_borrow_mut(|groups| groups.take_followers(&shard));
     let end_call = || {
         if let Some(next) = GROUPS.with_borrow_mut(|groups| groups.end_call(&shard, began_at)) {
             next.wake();

@@ -1,7 +1,7 @@
 //! Lets the requests that wait on one shard share a call, and so a commit.
 //!
-//! A request that finds the shard idle calls it at once. Only those that would queue behind earlier calls anyway wait,
-//! and when one of those calls ends, the first in line leads the rest in the next.
+//! A request that finds the shard idle calls it at once. One that finds a call under way waits, and when that call ends,
+//! the first in line leads the rest in the next.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -16,9 +16,6 @@ pub const LONGEST_WAIT: Millis = 50;
 /// A request whose leader has not answered by then calls for itself, since the runtime may have cancelled that leader.
 /// Storing twice does no harm.
 pub const LONGEST_CALL: Millis = 10 * SECOND;
-
-/// One can be on its way while the shard works on the other.
-const CALLS_AT_ONCE: usize = 2;
 
 const MOST_FOLLOWERS: usize = 31;
 
@@ -60,7 +57,7 @@ impl<Member> Groups<Member> {
     pub fn is_busy(&mut self, shard: &ShardName, now: Millis) -> bool {
         let Some(line) = self.lines.get_mut(shard) else { return false };
         line.calls.retain(|began_at| now - began_at < LONGEST_CALL);
-        line.calls.len() >= CALLS_AT_ONCE
+        !line.calls.is_empty()
     }
 
     pub fn join(&mut self, shard: &ShardName, member: Member) {
@@ -75,11 +72,14 @@ impl<Member> Groups<Member> {
         true
     }
 
-    /// Returns those that the caller is to take along.
-    pub fn begin_call(&mut self, shard: &ShardName, now: Millis) -> Vec<Member> {
-        let line = self.line(shard);
-        line.calls.push(now);
-        line.waiting.drain(..line.waiting.len().min(MOST_FOLLOWERS)).collect()
+    pub fn begin_call(&mut self, shard: &ShardName, now: Millis) {
+        self.line(shard).calls.push(now);
+    }
+
+    /// Those that a leader is to take along.
+    pub fn take_followers(&mut self, shard: &ShardName) -> Vec<Member> {
+        let waiting = &mut self.line(shard).waiting;
+        waiting.drain(..waiting.len().min(MOST_FOLLOWERS)).collect()
     }
 
     /// Returns the one that is to lead the next call.

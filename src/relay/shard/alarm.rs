@@ -28,7 +28,7 @@ impl<T: Tables> Engine<T> {
     /// Has a run look for work by `at`. Setting the alarm is a billed write, so one that is early enough is left.
     pub(super) fn wake(&mut self, at: Millis, now: Millis) -> Result<()> {
         if self.run.is_some() {
-            self.ask_for_turn();
+            self.ask_for_turn_soon(now);
             return Ok(());
         }
         let at = at.min(now + LONGEST_SLEEP);

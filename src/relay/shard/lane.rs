@@ -20,6 +20,8 @@ pub struct LiveLane {
     pub last_start: u64,
     /// When it last sent a request to a server that only fails.
     pub probed_at: Millis,
+    /// The end of the surge's window in which it last started an attempt, and how many it started in that window.
+    pub surge_starts: (Millis, usize),
     pub permit: HeldPermit,
     /// The end of the pause, and whether of the 410, that the control object has been told.
     pub told_pause: Millis,
@@ -48,6 +50,7 @@ impl LiveLane {
             ready: 0,
             last_start: 0,
             probed_at: 0,
+            surge_starts: (0, 0),
             permit: HeldPermit::default(),
             told_pause: 0,
             told_gone: false,

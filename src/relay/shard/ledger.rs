@@ -51,7 +51,7 @@ pub struct Lane {
     pub totals: Counts,
     pub response_time: Histogram,
     pub health: Health,
-    /// Answers since the last success that showed the server to be broken or busy.
+    /// Attempts since the last success that got a 5xx or no answer.
     pub failures_in_a_row: usize,
     pub paused_until: Millis,
     /// The server answered 410. The control object switches the endpoint off once it hears of it.

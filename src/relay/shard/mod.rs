@@ -32,6 +32,7 @@ mod send;
 mod serve;
 mod space;
 mod start;
+mod surge;
 mod tables;
 mod tally;
 mod throttle;
@@ -63,6 +64,7 @@ pub struct Engine<T: Tables> {
     /// The newest event.
     head: Seq,
     space: space::Space,
+    surge: surge::Surge,
     /// One for each lane of the ledger.
     live_lanes: BTreeMap<EndpointId, lane::LiveLane>,
     /// Counts the attempts that have started, to tell which lane has waited longest.
@@ -93,6 +95,7 @@ impl<T: Tables> Engine<T> {
             stored_ledger: ledger.clone(),
             ledger,
             space: space::Space::measured(tables.size()?),
+            surge: surge::Surge::default(),
             live_lanes: BTreeMap::new(),
             start_count: 0,
             connections: connections::Connections::default(),

@@ -116,7 +116,10 @@ impl<T: Tables> Engine<T> {
                 lane.health.remove_exhausted();
                 delivery.exhausted = false;
             }
-            lane.health.record_attempt(attempt.succeeded(), now);
+            // A 410 has an alert of its own.
+            if outcome.verdict() != Verdict::Gone {
+                lane.health.record_attempt(attempt.succeeded(), now);
+            }
         }
         if !attempt.succeeded() {
             self.log_failure(endpoint, &delivery, &attempt);

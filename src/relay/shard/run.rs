@@ -32,13 +32,16 @@ pub struct Run {
     turns_left: usize,
     fetches_left: usize,
     wants_turn: bool,
+    /// When the next turn is, unless one is wanted sooner.
+    next_turn_at: Millis,
 }
 
 impl<T: Tables> Engine<T> {
     pub fn begin_run(&mut self, now: Millis) {
         self.alarm = None;
         let (turns_left, fetches_left) = (TURNS_PER_RUN, FETCHES_PER_RUN);
-        self.run = Some(Run { deadline: now + LONGEST_RUN, turns_left, fetches_left, wants_turn: true });
+        self.run =
+            Some(Run { deadline: now + LONGEST_RUN, turns_left, fetches_left, wants_turn: true, next_turn_at: now });
     }
 
     pub fn is_running(&self) -> bool {
@@ -72,6 +75,14 @@ impl<T: Tables> Engine<T> {
     pub(super) fn ask_for_turn(&mut self) {
         if let Some(run) = &mut self.run {
             run.wants_turn = true;
+        }
+    }
+
+    /// In a surge each request would otherwise bring a turn, with nothing for it to start.
+    pub(super) fn ask_for_turn_soon(&mut self, now: Millis) {
+        let is_soon_enough = |run: &Run| self.surge.window_end(now).is_some_and(|end| run.next_turn_at <= end);
+        if !self.run.as_ref().is_some_and(is_soon_enough) {
+            self.ask_for_turn();
         }
     }
 
@@ -133,7 +144,8 @@ impl<T: Tables> Engine<T> {
             let is_spent = run.turns_left == 0 || run.fetches_left == 0 || now >= run.deadline;
             let is_done = is_idle && wake.is_none_or(|wake| wake > now + SHORTEST_SLEEP);
             if !is_spent && !is_done {
-                return Ok(Next::WaitUntil(wake.unwrap_or(run.deadline).min(run.deadline)));
+                run.next_turn_at = wake.unwrap_or(run.deadline).min(run.deadline);
+                return Ok(Next::WaitUntil(run.next_turn_at));
             }
         }
         self.save_ledger(now)?;

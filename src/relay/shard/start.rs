@@ -112,6 +112,9 @@ impl<T: Tables> Engine<T> {
         }
         live.ready = if live.queue.has_unread(tallied, now) { waiting } else { live.queue.len().min(waiting) };
 
+        if let Some(time) = throttle::yields_until(route, live, self.surge.window_end(now)) {
+            return Ok(Step::Stopped(Some(time)));
+        }
         let is_probe = match throttle::allowance(route, lane, live, now) {
             Allowance::Now { is_probe } => is_probe,
             Allowance::At(time) => return Ok(Step::Stopped(Some(time))),
@@ -179,6 +182,9 @@ impl<T: Tables> Engine<T> {
         self.start_count += 1;
         if let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) {
             throttle::note_started(route, lane, live, is_probe, now);
+            if let Some(window_end) = self.surge.window_end(now) {
+                throttle::note_started_in_surge(live, window_end);
+            }
             live.last_start = self.start_count;
             live.queue.note_started(flight.pick);
             live.flights.insert(seq, flight);
