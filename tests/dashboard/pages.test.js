@@ -210,6 +210,7 @@ describe("editing", () => {
       ordered: true,
       format: "timestamped-hmac",
       rateLimit: 3,
+      concurrency: 7,
     };
     await gateway.ok("PUT", "/api/endpoints/odd", { ...settings, headers: { "x-key": "value" } });
     const page = await open(t, gateway, "#/endpoints/odd", { expected: /404/ });

@@ -68,6 +68,79 @@ describe("gateway commands", { concurrency: 2 }, () => {
     assertFails(await run("endpoints", "show", "app"), 1, /no such endpoint/i);
   });
 
+  test("endpoints: concurrency is set, kept and unset", async (t) => {
+    const { origin, run } = await connected(t, { endpoint: null });
+    const edit = (...flags) => run("endpoints", "edit", "app", ...flags);
+    const added = await run("endpoints", "add", "app", origin.url, "--concurrency", "500");
+    assert.match(added.stdout, /^Concurrency +500 at once$/m);
+    for (const wrong of ["0", "501", "1.5", "1e2", "many", ""]) {
+      assertFails(await edit("--concurrency", wrong), 2, /--concurrency takes a whole number from 1 to 500/);
+    }
+    assert.equal((await edit("--rate-limit", "5", "--json")).json.concurrency, 500);
+    for (const [text, concurrency] of [
+      ["default", null],
+      [" 1 ", 1],
+      ["none", null],
+    ]) {
+      assert.partialDeepStrictEqual((await edit("--concurrency", text, "--json")).json, { concurrency, rateLimit: 5 });
+    }
+  });
+
+  test("endpoints: a 410 shows as switched off with its reason, and `on` delivers", async (t) => {
+    const { gateway, origin, run } = await connected(t, { endpoint: { retry: [3600] }, handler: () => 410 });
+    const alert = async () =>
+      (await gateway.ok("GET", "/api/alerts")).data.find(({ kind }) => kind === "endpoint_gone");
+    await gateway.send("main", {});
+    assert.partialDeepStrictEqual(await until(alert), { subject: "app", resolvedAt: null });
+    await gateway.settled("parked");
+    const { goneAt } = (await run("endpoints", "show", "app", "--json")).json;
+    assert.match((await run("endpoints")).stdout, /^NAME .* NOTE\napp +off .* its server answered 410 Gone$/m);
+    assert.match(
+      (await run("endpoints", "show", "app")).stdout,
+      new RegExp(
+        `^State +off.*\nSwitched off +at ${goneAt}, because .* 410 Gone.*\nBacklog +0 pending, 1 parked$`,
+        "m",
+      ),
+    );
+
+    origin.handler = () => 200;
+    assert.doesNotMatch((await run("endpoints", "on", "app")).stdout, /Gone/);
+    await gateway.settled("delivered");
+    await until(async () => (await alert()).resolvedAt);
+    assert.doesNotMatch((await run("endpoints", "off", "app")).stdout, /Gone/);
+  });
+
+  test("endpoints: a 429 with Retry-After shows as waiting, and `off` then `on` ends the wait", async (t) => {
+    const handler = () => ({ status: 429, headers: { "retry-after": "600" } });
+    const { gateway, origin, run } = await connected(t, { handler });
+    await gateway.send("main", {});
+    const time = await until(async () => (await gateway.ok("GET", "/api/stats")).endpoints[0].pausedUntil);
+    assert.match((await run("endpoints")).stdout, new RegExp(`^app +on .* waiting until ${time}, as its server`, "m"));
+    assert.match((await run("endpoints", "show", "app")).stdout, new RegExp(`^State +on\nWaiting +until ${time}`, "m"));
+
+    origin.handler = () => 200;
+    for (const action of ["off", "on"]) await run("endpoints", action, "app");
+    await gateway.settled("delivered");
+    assert.doesNotMatch((await run("endpoints")).stdout, /NOTE|waiting/);
+  });
+
+  test("endpoints: a dead server shows as slowed until an attempt succeeds", async (t) => {
+    const handler = (_, response) => (response.destroy(), "hang");
+    const { gateway, origin, run } = await connected(t, { endpoint: { retry: [3600] }, handler });
+    await sendMany(gateway, 25);
+    await until(async () => (await gateway.ok("GET", "/api/stats")).endpoints[0].slowed);
+    assert.match((await run("endpoints")).stdout, /^app +on .* slowed, because its server keeps failing$/m);
+    assert.match(
+      (await run("endpoints", "show", "app")).stdout,
+      /^State +on\nSlowed +to about five requests a second/m,
+    );
+
+    origin.handler = () => 200;
+    await gateway.send("main", {});
+    await gateway.settled("delivered");
+    assert.doesNotMatch((await run("endpoints")).stdout, /NOTE|slowed/);
+  });
+
   test("events: pages, filters, attempts and exact bytes, with no escape reaching the terminal", async (t) => {
     const handler = ({ body }) => (body.includes("bounced") ? { status: 500, body: "\x1b[2JDown" } : 200);
     const { gateway, run } = await connected(t, { endpoint: { retry: "none", types: ["email.*"] }, handler });
