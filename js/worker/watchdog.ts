@@ -16,7 +16,9 @@ interface WasmObject {
 
 type ObjectClass = new (state: ObjectState, env: unknown) => WasmObject;
 
-interface WasmClass extends ObjectClass {
+interface WasmClass {
+  /** After a reset the object is made again with the same arguments, so a courier can find its requests in the set. */
+  new (state: ObjectState, env: unknown, openRequests: Set<AbortController>): WasmObject;
   /** Differs once the wasm has been reset. Asking also completes a reset that is pending. */
   instanceMark(): number;
 }
@@ -31,7 +33,7 @@ export function watched(Wasm: WasmClass, longestAlarmMs: number): ObjectClass {
 
     constructor(state: ObjectState, env: unknown) {
       this.#state = state;
-      this.#object = new Wasm(state, env);
+      this.#object = new Wasm(state, env, new Set());
     }
 
     fetch(request: Request): Promise<Response> {

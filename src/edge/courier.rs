@@ -1,30 +1,34 @@
 //! An object of class `Shard` in its role as a courier. `relay::courier` says what for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-use wasm_bindgen::JsValue;
-use worker::js_sys::{Object, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use worker::js_sys::{Array, Object, Set, Uint8Array};
 use worker::web_sys::{AbortController, Response};
 
 use super::object::ObjectState;
 use super::streams::Pipe;
 use super::stubs::Stubs;
-use super::{http, outbound};
+use super::{host, http, outbound};
 use crate::relay::attempt::Outcome;
 use crate::relay::calls::GetBody;
 use crate::relay::courier::{BodyPlace, CourierReport, Load, LoadItem};
 use crate::relay::{Millis, Result};
 
-#[derive(Default)]
 pub struct Courier {
     engine_started_at: Cell<Millis>,
-    /// One for each request that is open.
-    controllers: RefCell<Vec<AbortController>>,
+    /// An `AbortController` for each request that is open. The set is JavaScript's, so that the requests can still be
+    /// dropped after a reset of the wasm.
+    controllers: Set,
 }
 
 impl Courier {
+    pub fn new(controllers: Set) -> Self {
+        Self { engine_started_at: Cell::new(0), controllers }
+    }
+
     /// Answers at once, with a stream that gets a line as each request ends.
     pub fn carry(
         self: Rc<Self>,
@@ -33,14 +37,15 @@ impl Courier {
         stubs: Stubs,
         state: &ObjectState,
     ) -> Result<Response> {
-        if self.engine_started_at.replace(load.engine_started_at) != load.engine_started_at {
-            for controller in self.controllers.take() {
-                controller.abort();
-            }
-        }
+        let is_new_engine = self.engine_started_at.replace(load.engine_started_at) != load.engine_started_at;
+        let has_dropped_some = is_new_engine && self.drop_open_requests();
         let pipe = Pipe::new()?;
         let (writer, response) = (pipe.writer()?, http::respond(&pipe.readable(), &Object::new())?);
         state.spawn(async move {
+            // Their connections come free on the next turn of the event loop.
+            if has_dropped_some {
+                host::sleep(0).await;
+            }
             let requests = load.items.iter().zip(load.offsets()).enumerate().map(async |(index, (item, offset))| {
                 let outcome = self.send(&load, item, &bodies, offset, &stubs).await;
                 // If the shard is no longer listening, it will make the attempt again.
@@ -52,6 +57,16 @@ impl Courier {
             let _ = writer.close().await;
         });
         Ok(response)
+    }
+
+    /// Says whether there were any.
+    fn drop_open_requests(&self) -> bool {
+        let controllers = Array::from(&self.controllers);
+        self.controllers.clear();
+        for controller in controllers.iter() {
+            controller.unchecked_ref::<AbortController>().abort();
+        }
+        controllers.length() > 0
     }
 
     async fn send(
@@ -67,12 +82,9 @@ impl Courier {
             BodyPlace::Stored(seq) => stubs.stream(load.shard.as_ref()?, &GetBody(seq), []).await.ok()?.body()?.into(),
         };
         let controller = AbortController::new().ok()?;
-        self.controllers.borrow_mut().push(controller.clone());
+        self.controllers.add(&controller);
         let outcome = outbound::deliver(&stubs.env, &item.post, &body, Some(&controller)).await;
-        let mut controllers = self.controllers.borrow_mut();
         // It is missing if the request was dropped here, which says nothing about the server.
-        let place = controllers.iter().position(|open| *open == controller)?;
-        controllers.swap_remove(place);
-        Some(outcome)
+        if self.controllers.delete(&controller) { Some(outcome) } else { None }
     }
 }

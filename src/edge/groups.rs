@@ -80,16 +80,17 @@ async fn lead(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]], has_waited: boo
         return receipt;
     }
 
-    let deposits = followers.iter().map(|follower| follower.deposit.clone()).chain([deposit.clone()]);
-    let all_bodies = followers.iter().map(|follower| follower.bodies.as_slice()).chain(bodies.iter().copied());
+    let deposits = [&deposit].into_iter().chain(followers.iter().map(|follower| &follower.deposit)).cloned();
+    let all_bodies = bodies.iter().copied().chain(followers.iter().map(|follower| follower.bodies.as_slice()));
     let answer = stubs.call_with_bodies(&shard, &StoreGroup(deposits.collect()), all_bodies.map(Part::InWasm)).await;
     end_call();
     let mut receipts = share_out(answer, followers.len() + 1);
+    let own = receipts.next();
     for follower in &followers {
         follower.receipt.replace(receipts.next());
         follower.wake();
     }
-    match receipts.next() {
+    match own {
         Some(receipt) => receipt,
         None => store_alone(stubs, deposit, bodies).await,
     }

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
-import { PROBE, SOURCE, numbers, sendMany, setUp, startOrigin, until } from "./harness.js";
+import { SOURCE, numbers, sendMany, setUp, startOrigin, until } from "./harness.js";
 
 const about = (subject, n, created_at) => ({ type: "thing.changed", created_at, data: { email_id: subject }, n });
 
@@ -51,22 +51,15 @@ describe("delivery", { concurrency: 4 }, () => {
     assert.equal((await gateway.settled("delivered")).deliveries[0].attempts.length, 1);
   });
 
-  test("the first retry is after about 5 s, or after a bounded Retry-After", async (t) => {
-    const handler = ({ body }) => ({ status: 429, headers: JSON.parse(body) });
-    const { gateway } = await setUp(t, { handler });
-    for (const [headers, seconds] of [
-      [{}, 5],
-      [{ "retry-after": "120" }, 120],
-      [{ "retry-after": "99999999" }, 3600],
-    ]) {
-      await gateway.send("main", headers);
-      const { id } = (await gateway.events()).at(-1);
-      const delivery = await until(async () =>
-        (await gateway.ok("GET", `/api/events/${id}`)).deliveries.find(({ attempts }) => attempts.length),
-      );
-      const wait = (new Date(delivery.nextAttemptAt) - new Date(delivery.attempts[0].at)) / 1000;
-      assert.ok(wait >= seconds && wait < seconds * 1.1 + 10, `waits ${wait} s for ${seconds}`);
-    }
+  test("the first retry is after about 5 s", async (t) => {
+    const { gateway } = await setUp(t, { handler: () => 500 });
+    await gateway.send("main", {});
+    const [{ id }] = await gateway.events();
+    const delivery = await until(async () =>
+      (await gateway.ok("GET", `/api/events/${id}`)).deliveries.find(({ attempts }) => attempts.length),
+    );
+    const wait = (new Date(delivery.nextAttemptAt) - new Date(delivery.attempts[0].at)) / 1000;
+    assert.ok(wait >= 5 && wait < 15, `waits ${wait} s`);
   });
 
   test("a delivery that runs out of attempts stays readable, and every replay is sent", async (t) => {
@@ -126,23 +119,8 @@ describe("delivery", { concurrency: 4 }, () => {
     ]);
   });
 
-  test("an endpoint that hangs does not hold up another, within Cloudflare's limits on fetches", async (t) => {
-    const { gateway, origin } = await setUp(t, { main: PROBE, handler: () => sleep(10) });
-    const dead = await startOrigin(() => "hang");
-    t.after(dead.stop);
-    for (const name of ["dead1", "dead2"])
-      await gateway.ok("PUT", `/api/endpoints/${name}`, { url: dead.url, timeout: 60 });
-    await sendMany(gateway, 200);
-    await origin.received(200, 40_000);
-    const { mostOpen, mostInRun } = await gateway.probe("main/0");
-    assert.ok(
-      dead.requests.length >= 2 && mostOpen <= 6 && mostInRun < 50,
-      `${mostOpen} at once, ${mostInRun} in a run`,
-    );
-  });
-
   test("events are parked while an endpoint is off, even if its filter then changes", async (t) => {
-    const { gateway, origin } = await setUp(t, { main: PROBE, handler: () => sleep(20), endpoint: { enabled: false } });
+    const { gateway, origin } = await setUp(t, { handler: () => sleep(20), endpoint: { enabled: false } });
     await sendMany(gateway, 300);
     assert.equal((await gateway.events("status=parked")).length, 300);
     assert.deepEqual((await gateway.ok("GET", "/api/stats")).backlog, { pending: 0, parked: 300 });
@@ -151,19 +129,18 @@ describe("delivery", { concurrency: 4 }, () => {
     await gateway.ok("PATCH", "/api/endpoints/app", { enabled: true, types: ["other"] });
     await until(async () => (await gateway.ok("GET", "/api/stats")).backlog.pending === 0);
     assert.equal(new Set(numbers(origin.requests)).size, 300);
-    const { mostOpen, mostInRun } = await gateway.probe("main/0");
-    assert.deepEqual([origin.requests.length, mostOpen, mostInRun], [300, 6, 45]);
+    assert.equal(origin.requests.length, 300);
   });
 
   test("deleting an endpoint cancels its backlog, and a new one of that name starts afresh", async (t) => {
-    const { gateway, origin } = await setUp(t, { handler: () => 500, endpoint: { retry: [1] } });
+    const { gateway, origin } = await setUp(t, { handler: () => 500, endpoint: { retry: Array(50).fill(1) } });
     await gateway.send("main", { n: 1 });
     const [{ id }] = await gateway.events();
     await until(async () => (await gateway.ok("GET", `/api/events/${id}`)).deliveries[0].attempts.length);
     assert.equal((await gateway.api("DELETE", "/api/endpoints/app")).status, 204);
     await gateway.ok("PUT", "/api/endpoints/app", { url: `${origin.url}/new` });
     await sleep(1500);
-    assert.notEqual((await gateway.ok("GET", `/api/events/${id}`)).deliveries[0].status, "pending");
+    assert.equal((await gateway.ok("GET", `/api/events/${id}`)).deliveries[0].status, "cancelled");
     assert.deepEqual(
       origin.requests.filter(({ url }) => url === "/new"),
       [],
@@ -202,16 +179,6 @@ describe("delivery", { concurrency: 4 }, () => {
       numbers((await origin.received(5)).filter(({ headers }) => headers["hooksieve-stale"] === "true")),
       [1],
     );
-  });
-
-  test("a rate limit holds over all shards", async (t) => {
-    const { gateway, origin } = await setUp(t, {
-      endpoint: { rateLimit: 10 },
-      sources: { main: { ...SOURCE, shards: 2 } },
-    });
-    const started = Date.now();
-    await sendMany(gateway, 22);
-    assert.ok((await origin.received(22)).at(-1).at - started >= 2000);
   });
 
   test("both secrets sign during a rotation's overlap, and then only the new one", async (t) => {

@@ -3,7 +3,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, request as httpRequest } from "node:http";
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -230,6 +230,25 @@ export async function startOrigin(handler = () => {}) {
     },
   };
   return origin;
+}
+
+/** Has the origin take `ms` over each request, and counts the most that it had at once. */
+export function takeTime(origin, ms) {
+  const seen = { open: 0, mostOpen: 0 };
+  origin.handler = async () => {
+    seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
+    await sleep(ms);
+    seen.open--;
+  };
+  return seen;
+}
+
+/** Starts a POST to `main` whose body the caller writes. */
+export function openPost(gateway, headers) {
+  const outgoing = httpRequest(`${gateway.url}/in/main`, { method: "POST", headers, agent: false });
+  outgoing.on("error", () => {}).flushHeaders();
+  const status = once(outgoing, "response").then(([response]) => response.statusCode);
+  return { outgoing, status: status.catch(() => "closed").finally(() => outgoing.destroy()) };
 }
 
 /** Resolves to the first truthy result of `check`. */

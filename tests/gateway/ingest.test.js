@@ -1,46 +1,48 @@
 import assert from "node:assert/strict";
 import { createHmac, randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { request } from "node:http";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sign } from "hooksieve";
 import { Webhook } from "standardwebhooks";
-import { PROBE, SECRET, SOURCE, setUp, until } from "./harness.js";
+import { PROBE, SECRET, SOURCE, openPost, setUp, until } from "./harness.js";
 
 const MIB = 1024 * 1024;
 const post = (gateway, source, { headers, body }) => gateway.fetch(`/in/${source}`, { method: "POST", headers, body });
 const signBytes = (body) => sign({ provider: "resend", secret: SECRET, body });
 
-/** Starts a POST whose body the caller writes. */
-function open(gateway, headers) {
-  const outgoing = request(`${gateway.url}/in/main`, { method: "POST", headers, agent: false });
-  outgoing.on("error", () => {}).flushHeaders();
-  const status = once(outgoing, "response").then(([response]) => response.statusCode);
-  return { outgoing, status: status.catch(() => "closed").finally(() => outgoing.destroy()) };
-}
-
 describe("ingest", { concurrency: 4 }, () => {
   test("a body that stalls is refused, and one that is only declared holds up nobody", async (t) => {
     const { gateway } = await setUp(t);
-    const stalled = [100, 25 * MIB].map((length) => open(gateway, { "content-length": length }));
+    const stalled = [100, 25 * MIB].map((length) => openPost(gateway, { "content-length": length }));
     for (const { outgoing } of stalled) outgoing.write("{");
     assert.equal((await post(gateway, "main", signBytes(randomBytes(5 * MIB)))).status, 200);
     assert.deepEqual(await Promise.all(stalled.map(({ status }) => status)), [408, 408]);
   });
 
-  test("a large body gets 503 while another takes the memory, and small ones go on", async (t) => {
-    const { gateway } = await setUp(t);
-    const hog = open(gateway, { "content-length": 25 * MIB });
-    await new Promise((resolve) => hog.outgoing.write(Buffer.alloc(20 * MIB), resolve));
-    const large = signBytes(randomBytes(2 * MIB));
-    const second = open(gateway, { ...large.headers, "content-length": 2 * MIB });
-    second.outgoing.write(large.body.subarray(0, MIB / 4));
-    assert.equal((await gateway.send("main", {})).status, 200);
-    assert.equal(await second.status, 503);
-
-    hog.outgoing.destroy();
-    assert.equal((await post(gateway, "main", large)).status, 200, "hanging up gives the memory back");
+  test("requests that wait on one shard share calls, and each gets its own answer and keeps its own bytes", async (t) => {
+    const { gateway } = await setUp(t, { main: PROBE, endpoint: null });
+    await gateway.send("main", { n: 0 }, { id: "msg_0" });
+    await gateway.probe("main/0", { failing: "INTO email_terms" });
+    const payload = (n) => ({
+      n,
+      pad: "é".repeat(n),
+      ...(n % 10 === 5 && { type: "email.sent", data: { email_id: "m" } }),
+    });
+    const all = Array.from({ length: 300 }, (_, n) => n);
+    const answers = await Promise.all(all.map((n) => gateway.send("main", payload(n), { id: `msg_${n}` })));
+    assert.deepEqual(
+      answers.map(({ body }) => body.accepted ?? body.error.code),
+      all.map((n) => (n % 10 === 5 ? "storage_full" : Math.min(n, 1))),
+    );
+    assert.ok((await gateway.objects())["main/0"].calls < 300);
+    const events = (await gateway.events()).slice(1);
+    assert.equal(events.length, 269);
+    for (const { id, senderId } of events) {
+      assert.equal(
+        await gateway.ok("GET", `/api/events/${id}/body`),
+        JSON.stringify(payload(Number(senderId.slice(4)))),
+      );
+    }
   });
 
   for (const shards of [1, 4]) {
@@ -113,19 +115,19 @@ describe("ingest", { concurrency: 4 }, () => {
     const { gateway, origin } = await setUp(t, { sources: { main: { ...SOURCE, max_body_bytes: 3 * MIB } } });
     for (const [index, size] of [10, MIB, 3 * MIB].entries()) {
       const { headers, body } = signBytes(randomBytes(size));
-      const { outgoing, status } = open(gateway, headers);
+      const { outgoing, status } = openPost(gateway, headers);
       outgoing.end(body);
       assert.equal(await status, 200);
       assert.ok((await origin.received(index + 1))[index].body.equals(body));
     }
-    const endless = open(gateway, {});
+    const endless = openPost(gateway, {});
     endless.outgoing.write(Buffer.alloc(3 * MIB + MIB / 4));
     assert.equal(await endless.status, 413);
   });
 
   test("a body declared too large is refused before it is sent", async (t) => {
     const { gateway } = await setUp(t);
-    assert.equal(await open(gateway, { "content-length": 25 * MIB + 1 }).status, 413);
+    assert.equal(await openPost(gateway, { "content-length": 25 * MIB + 1 }).status, 413);
   });
 
   test("the answer does not wait for the origin, and needs no call to the control object", async (t) => {

@@ -125,4 +125,12 @@ export function limitedEnv(env) {
   return envs.get(env);
 }
 
+// The runtime asks a response's stream for more from outside any async context, though on behalf of the same request.
+globalThis.ReadableStream = new Proxy(ReadableStream, {
+  construct(Real, [source, ...rest]) {
+    if (source?.pull) source.pull = AsyncLocalStorage.bind(source.pull.bind(source));
+    return new Real(source, ...rest);
+  },
+});
+
 globalThis.fetch = limited("fetch", { fetch: globalThis.fetch.bind(globalThis) }).fetch;

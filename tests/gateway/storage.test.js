@@ -17,7 +17,7 @@ describe("storage", { concurrency: 4 }, () => {
     assert.deepEqual({ lost, renamed }, { lost: [], renamed: [] });
   });
 
-  test("a retry's alarm outlives a crash with no request to wake it", async (t) => {
+  test("an attempt's alarm outlives a crash with no request to wake it", async (t) => {
     const { gateway, origin } = await setUp(t, { handler: () => "hang" });
     await gateway.send("main", {});
     await origin.received(1);
@@ -209,7 +209,7 @@ describe("storage", { concurrency: 4 }, () => {
     await until(() => gateway.log.includes("run_failed"));
     assert.equal((await gateway.probe("main/0", { failing: null })).alarmsThrown, 0);
     await until(async () => (await gateway.events("status=delivered")).length === 2);
-    assert.deepEqual(numbers(origin.requests), [0, 1, 1], "an outcome that was not stored is tried again");
+    assert.deepEqual(numbers(origin.requests), [0, 1], "an outcome that could not be stored is kept until it can");
     assert.deepEqual((await gateway.ok("GET", "/api/stats")).backlog, { pending: 0, parked: 0 });
   });
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
-import { SECRET, SOURCE, numbers, sendMany, setUp, until } from "./harness.js";
+import { SECRET, SOURCE, numbers, sendMany, setUp, takeTime, until } from "./harness.js";
 import { ALL_NEW, ALL_OLD, OLD_CONFIG, prepareOldWorker, withOld } from "./versions.js";
 
 const skip = prepareOldWorker();
@@ -130,17 +130,6 @@ async function handOver(t, { from, to, endWaits }) {
   assert.ok(span > 1500, `30 events at 10 a second came within ${span} ms`);
 }
 
-/** Has the origin take `ms` over each request, and counts the most that it had at once. */
-function slowDown(origin, ms) {
-  const seen = { open: 0, mostOpen: 0 };
-  origin.handler = async () => {
-    seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
-    await sleep(ms);
-    seen.open--;
-  };
-  return seen;
-}
-
 /** The parts that run old code. Each mix takes over the storage of the one before. */
 const MIXES = [
   ["worker", "control", "shards"],
@@ -241,7 +230,7 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     await gateway.kill();
     await sleep(100);
     origin.requests = [];
-    const seen = slowDown(origin, 100);
+    const seen = takeTime(origin, 100);
     // No endpoint is changed after this, since that would send the shards their settings again.
     await gateway.start(ALL_NEW);
     await until(async () => (await pending(gateway)) === 0);
@@ -253,7 +242,7 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     const options = { assets: true, config: OLD_CONFIG, secrets: { RASKET_WEBHOOK_SECRET: SECRET } };
     const { gateway, origin } = await setUp(t, { ...options, endpoint: { enabled: false } });
     for (const n of range(60)) assert.equal((await gateway.send("email", { n })).status, 200);
-    const seen = slowDown(origin, 500);
+    const seen = takeTime(origin, 500);
     await gateway.ok("PATCH", "/api/endpoints/app", { enabled: true });
     await until(async () => (await gateway.events("status=delivered")).length === 60);
     assert.ok(seen.mostOpen > 6, `${seen.mostOpen} at once`);

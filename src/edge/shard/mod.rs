@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 use worker::Env;
-use worker::js_sys::Promise;
+use worker::js_sys::{Promise, Set};
 use worker::wasm_bindgen_futures::future_to_promise;
 use worker::web_sys::{Request, Response};
 
@@ -45,8 +45,8 @@ pub struct ShardObject {
 #[wasm_bindgen(js_class = Shard)]
 impl ShardObject {
     #[wasm_bindgen(constructor)]
-    pub fn new(state: ObjectState, env: Env) -> Self {
-        Self { state, env, driver: Rc::default(), courier: Rc::default() }
+    pub fn new(state: ObjectState, env: Env, open_requests: Set) -> Self {
+        Self { state, env, driver: Rc::default(), courier: Rc::new(Courier::new(open_requests)) }
     }
 
     #[wasm_bindgen(js_name = instanceMark)]

@@ -23,6 +23,8 @@ pub struct HeldPermit {
     was_short_of_concurrency: bool,
     was_refused_starts: bool,
     slowed_shards: u32,
+    /// When that count last changed.
+    recounted_at: Millis,
     answered_at: Millis,
     started_at: Millis,
     /// When it last started an attempt or saw its share change.
@@ -34,8 +36,9 @@ impl HeldPermit {
         if now < self.expires_at { self.concurrency } else { 0 }
     }
 
-    pub fn slowed_shards(&self) -> u32 {
-        self.slowed_shards.max(1)
+    /// `None` until the control object has said.
+    pub fn slowed_shards(&self) -> Option<u32> {
+        if self.slowed_shards > 0 { Some(self.slowed_shards) } else { None }
     }
 
     pub fn note_started(&mut self, now: Millis) {
@@ -60,7 +63,9 @@ impl HeldPermit {
         self.counted = permit.concurrency.max(demand.in_use);
         self.was_short_of_concurrency = permit.concurrency < demand.wanted;
         self.was_refused_starts = demand.starts_wanted > 0 && !has_starts;
-        self.slowed_shards = permit.slowed_shards;
+        if permit.slowed_shards != self.slowed_shards || is_first_for_a_while {
+            (self.slowed_shards, self.recounted_at) = (permit.slowed_shards, now);
+        }
         self.answered_at = now;
     }
 
@@ -82,8 +87,10 @@ impl HeldPermit {
     }
 
     /// While the server only fails, a shard that sends to it says so now and then, and learns how many others do.
+    /// Shards find out one after another, so it asks more often while the count is new.
     pub fn ask_about_slowing_at(&self) -> Option<Millis> {
-        if self.started_at > self.answered_at { Some(self.answered_at + SELDOM) } else { None }
+        let wait = (self.answered_at - self.recounted_at).clamp(OFTEN, SELDOM);
+        if self.started_at > self.answered_at { Some(self.answered_at + wait) } else { None }
     }
 
     fn next_poll(&self) -> Millis {

@@ -115,7 +115,7 @@ impl<T: Tables> Engine<T> {
 
     fn send(&mut self, errands: &mut Vec<Errand<T::Body>>, free_bytes: usize, now: Millis) -> Result<Option<Millis>> {
         let room = self.connections.room(self.run.as_ref().map_or(0, |run| run.fetches_left), now);
-        let means = Means { attempts: room.own + room.by_courier, bytes: free_bytes };
+        let means = Means::new(room.own + room.by_courier, free_bytes);
         let mut flights = Vec::new();
         let started = self.start_flights(means, &mut flights, now);
         match started.and_then(|wake| Ok((self.prepare(&flights, now)?, wake))) {

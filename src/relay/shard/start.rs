@@ -17,10 +17,20 @@ const STEPS_PER_READ: usize = 16;
 /// Memory that a lane may use for its attempts even when other lanes have taken all of delivery's share.
 const ASSURED_BYTES: usize = 64 * 1024;
 
+/// Hashing holds the shard's one thread, so a turn starts no more once it has this much to sign.
+const BYTES_SIGNED_PER_TURN: usize = 4 * 1024 * 1024;
+
 /// What the turn has left to give out.
 pub struct Means {
-    pub attempts: usize,
-    pub bytes: usize,
+    attempts: usize,
+    memory: usize,
+    bytes_to_sign: usize,
+}
+
+impl Means {
+    pub fn new(attempts: usize, memory: usize) -> Self {
+        Self { attempts, memory, bytes_to_sign: BYTES_SIGNED_PER_TURN }
+    }
 }
 
 enum Step {
@@ -120,8 +130,11 @@ impl<T: Tables> Engine<T> {
             Allowance::At(time) => return Ok(Step::Stopped(Some(time))),
             Allowance::NotYet => return Ok(Step::Stopped(None)),
         };
-        if means.attempts == 0 || means.bytes == 0 && live.bytes_in_flight() >= ASSURED_BYTES {
+        if means.attempts == 0 || means.memory == 0 && live.bytes_in_flight() >= ASSURED_BYTES {
             return Ok(Step::Stopped(None));
+        }
+        if means.bytes_to_sign == 0 {
+            return Ok(Step::Stopped(Some(now)));
         }
         if is_probe {
             live.queue.read_newest(&self.tables, id, tallied)?;
@@ -178,7 +191,8 @@ impl<T: Tables> Engine<T> {
     fn take_off(&mut self, route: &Route, flight: Flight, is_probe: bool, means: &mut Means, now: Millis) -> Step {
         let (id, seq) = (route.endpoint.id, flight.entry.seq);
         means.attempts -= 1;
-        means.bytes = means.bytes.saturating_sub(flight.bytes());
+        means.memory = means.memory.saturating_sub(flight.bytes());
+        means.bytes_to_sign = means.bytes_to_sign.saturating_sub(flight.entry.size);
         self.start_count += 1;
         if let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) {
             throttle::note_started(route, lane, live, is_probe, now);

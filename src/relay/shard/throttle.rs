@@ -14,6 +14,9 @@ pub const DEFAULT_CONCURRENCY: usize = 20;
 const FAILURES_TO_SLOW: usize = 20;
 const PROBE_INTERVAL: Millis = 200;
 
+/// Until it has been told how many shards divide the probes, a lane takes all that feed the endpoint, up to this many.
+const MOST_GUESSED: u32 = 25;
+
 /// After this many a lane keeps so few in flight that it needs no courier. Cloudflare bills each object for the time
 /// that it is awake, and a server that hangs for days would keep several so.
 const FAILURES_IN_A_LONG_OUTAGE: usize = 100;
@@ -38,7 +41,8 @@ pub fn allowance(route: &Route, lane: &mut Lane, live: &LiveLane, now: Millis) -
     // Those in flight are likely to fail too. Without counting them, each of the first failures would be replaced.
     let may_be_down = lane.failures_in_a_row > 0 && lane.failures_in_a_row + open >= most.max(FAILURES_TO_SLOW);
     let is_probe = is_slowed(lane) || may_be_down;
-    let sharing = if is_slowed(lane) && route.is_shared() { live.permit.slowed_shards() } else { 1 };
+    let sharing =
+        if route.is_shared() { live.permit.slowed_shards().unwrap_or(route.shares.min(MOST_GUESSED)) } else { 1 };
     let probe_at = if is_probe { live.probed_at + PROBE_INTERVAL * Millis::from(sharing) } else { now };
 
     let Some(start_at) = next_start(route, lane, now) else { return Allowance::NotYet };
