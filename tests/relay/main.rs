@@ -5,6 +5,10 @@
 mod ingest;
 mod paging;
 mod policy;
+mod registry;
+mod scenarios;
+mod simulation;
+mod wire;
 
 use hooksieve::relay::endpoint::ChangeContext;
 use hooksieve::relay::fields::Fields;

@@ -1,0 +1,14 @@
+//! Stories with exact endings, for what a random history leaves open. The simulation's judge watches these too.
+
+mod alarms;
+mod bounds;
+mod email;
+mod layouts;
+mod limits;
+mod manners;
+mod order;
+mod records;
+mod replays;
+mod retention;
+mod rig;
+mod throughput;
