@@ -44,6 +44,9 @@ struct Hold {
     concurrency: usize,
     /// It had the limits to itself, and has yet to say how much of them it is using.
     is_handing_over: bool,
+    /// The revision that tells it to. Until it has that, it goes on sending, so the hold cannot expire.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unheard_revision: Option<u32>,
     expires_at: Millis,
 }
 
@@ -63,9 +66,19 @@ struct Asker {
 
 impl Allotment {
     /// For the shard that had the endpoint to itself until now.
-    pub fn await_handover(&mut self, endpoint: &Endpoint, shard: ShardNumber, now: Millis) {
-        let concurrency = endpoint.settings.concurrency.unwrap_or(0);
-        self.holds.insert(shard, Hold { concurrency, is_handing_over: true, expires_at: expiry(endpoint, now) });
+    pub fn await_handover(&mut self, endpoint: &Endpoint, shard: ShardNumber, revision: u32, now: Millis) {
+        let (concurrency, expires_at) = (endpoint.settings.concurrency.unwrap_or(0), expiry(endpoint, now));
+        self.holds
+            .insert(shard, Hold { concurrency, is_handing_over: true, unheard_revision: Some(revision), expires_at });
+    }
+
+    /// Starts the time of each handover whose shard has now heard of it.
+    pub fn note_heard(&mut self, endpoint: &Endpoint, has_heard: impl Fn(ShardNumber, u32) -> bool, now: Millis) {
+        for (shard, hold) in &mut self.holds {
+            if hold.unheard_revision.is_some_and(|revision| has_heard(*shard, revision)) {
+                (hold.unheard_revision, hold.expires_at) = (None, expiry(endpoint, now));
+            }
+        }
     }
 
     /// `sent_at` is by the shard's clock.
@@ -78,7 +91,7 @@ impl Allotment {
         now: Millis,
     ) -> Permit {
         let mut permit = Permit { endpoint: endpoint.id, ..Permit::default() };
-        self.holds.retain(|_, hold| now < hold.expires_at);
+        self.holds.retain(|_, hold| now < hold.expires_at || hold.unheard_revision.is_some());
         let asker = self.askers.0.entry(shard).or_default();
         // Its sender has given up on it, and may be using more by now than it says.
         if sent_at <= asker.sent_at && now - asker.heard_at < HOLD_MARGIN {
@@ -111,7 +124,7 @@ impl Allotment {
     fn set_hold(&mut self, shard: ShardNumber, concurrency: usize, expires_at: Millis, now: Millis) {
         let had_some = self.holds.remove(&shard).is_some_and(|hold| hold.concurrency > 0);
         if concurrency > 0 {
-            self.holds.insert(shard, Hold { concurrency, is_handing_over: false, expires_at });
+            self.holds.insert(shard, Hold { concurrency, is_handing_over: false, unheard_revision: None, expires_at });
         }
         if had_some != (concurrency > 0)
             && let Some(asker) = self.askers.0.get_mut(&shard)

@@ -22,7 +22,7 @@ impl PermitBook {
         book.0.retain(|id, _| new.endpoint(*id).is_some());
         for endpoint in new.endpoints().iter().filter(|endpoint| endpoint.has_limits()) {
             if let (Some(shard), None) = (old.sole_feeder(endpoint.id), new.sole_feeder(endpoint.id)) {
-                book.0.entry(endpoint.id).or_default().await_handover(endpoint, shard, now);
+                book.0.entry(endpoint.id).or_default().await_handover(endpoint, shard, new.revision, now);
             }
         }
         book
@@ -40,10 +40,13 @@ impl<T: ControlTables> Control<T> {
             })?;
         }
         let (registry, mut book) = (self.registry(), self.permit_book.borrow().clone());
+        let has_heard = |shard, revision| self.has_assigned(shard, revision) || self.is_published(revision);
         let mut permits = Vec::new();
         for demand in &call.demands {
             let Some(endpoint) = registry.endpoint(demand.endpoint) else { continue };
-            permits.push(book.0.entry(endpoint.id).or_default().grant(endpoint, call.shard, demand, call.sent_at, now));
+            let allotment = book.0.entry(endpoint.id).or_default();
+            allotment.note_heard(endpoint, has_heard, now);
+            permits.push(allotment.grant(endpoint, call.shard, demand, call.sent_at, now));
         }
         self.save_permit_book(book)?;
         Ok(permits)

@@ -92,7 +92,7 @@ impl<T: ControlTables> Control<T> {
         }
     }
 
-    fn has_assigned(&self, number: ShardNumber, revision: u32) -> bool {
+    pub(super) fn has_assigned(&self, number: ShardNumber, revision: u32) -> bool {
         self.assigned.borrow().get(&number).is_some_and(|known| *known >= revision)
     }
 

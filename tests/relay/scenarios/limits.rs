@@ -90,6 +90,20 @@ fn a_second_shard_keeps_the_pace_that_the_first_has_set() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_shard_that_cannot_be_told_of_a_second_keeps_the_limits_to_itself() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "concurrency": 2 }), Reply::after(SECOND, 200));
+    rig.send(200);
+    rig.shard().is_cut_off.set(true);
+    send_mail(&rig, 2);
+    rig.run_for(80 * SECOND);
+    assert_eq!(rig.most_at_once("app"), 2);
+    rig.shard().is_cut_off.set(false);
+    rig.run_for(30 * SECOND);
+    assert_eq!((rig.most_at_once("app"), rig.times("app").len()), (2, 202));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn what_was_granted_is_not_granted_again_after_the_control_object_crashes() {
     let rig = Rig::with_shards(2);
     rig.add("app", json!({ "concurrency": 3 }), Reply::after(5 * SECOND, 200));
