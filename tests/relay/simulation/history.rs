@@ -106,7 +106,8 @@ impl History {
         let world = &self.world;
         let name = world.pick(ENDPOINTS);
         match world.between(0..=99) {
-            0..25 => self.send(self.new_events(SHOP, world.pick([1, 1, 1, 3, 8, 30]))),
+            0..4 => (0..4).for_each(|_| self.send(self.new_events(SHOP, world.pick([1, 2])))),
+            4..25 => self.send(self.new_events(SHOP, world.pick([1, 1, 1, 3, 8, 30]))),
             25..35 => self.send(self.new_events(MAIL, 1)),
             35..45 => self.send_again(),
             45..53 => self.change_origin(name),

@@ -42,6 +42,7 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("refused as full", 10),
     ("refused as unavailable", 50),
     ("deposit sent back", 100),
+    ("group of deposits", 50),
     ("redeploy", 50),
     ("layout retired", 15),
     ("expired", 2500),

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use hooksieve::relay::calls::{self, Call, ControlCall, Patience, ShardCall, Store};
+use futures_channel::oneshot;
+use hooksieve::relay::calls::{self, Call, ControlCall, Patience, ShardCall, Store, StoreGroup};
 use hooksieve::relay::event::{Deposit, Receipt};
 use hooksieve::relay::network::{CallError, Called, Network};
 use hooksieve::relay::placement::ShardName;
@@ -17,6 +18,13 @@ use super::world::World;
 pub const LONGEST_DELAY: Millis = 6 * SECOND;
 
 pub struct Link(pub Rc<World>);
+
+/// Those that wait for one shard at the same moment go in one call.
+pub struct WaitingDeposit {
+    deposit: Deposit,
+    bodies: Vec<u8>,
+    receipt: oneshot::Sender<Called<Receipt>>,
+}
 
 impl World {
     pub fn link(self: &Rc<Self>) -> Link {
@@ -50,6 +58,23 @@ impl World {
 }
 
 impl Link {
+    async fn store_together(&self, to: Address, group: Vec<WaitingDeposit>) {
+        let bodies: Vec<_> = group.iter().flat_map(|waiting| &waiting.bodies).copied().collect();
+        let deposits: Vec<_> = group.iter().map(|waiting| waiting.deposit.clone()).collect();
+        let receipts = if let [deposit] = deposits.as_slice() {
+            vec![self.send(to, &Store(deposit.clone()), &bodies).await]
+        } else {
+            self.0.note("group of deposits");
+            match self.send(to, &StoreGroup(deposits), &bodies).await {
+                Ok(receipts) => receipts.into_iter().map(|receipt| receipt.map_err(CallError::Refused)).collect(),
+                Err(error) => vec![Err(error); group.len()],
+            }
+        };
+        for (waiting, receipt) in group.into_iter().zip(receipts) {
+            waiting.receipt.send(receipt).unwrap();
+        }
+    }
+
     async fn send<C: Call<Answer: DeserializeOwned>>(&self, to: Address, call: &C, bodies: &[u8]) -> Called<C::Answer> {
         let (clock, line) = (&self.0.clock, calls::encode(call)?);
         let mut waits = if let Patience::Repeats(waits) = C::PATIENCE { waits.iter() } else { [].iter() };
@@ -78,7 +103,16 @@ impl Network for Link {
     }
 
     async fn store(&self, deposit: Deposit, bodies: &[&[u8]]) -> Called<Receipt> {
-        self.send(Address::Shard(deposit.shard.clone()), &Store(deposit), &bodies.concat()).await
+        let (world, shard, (receipt, received)) = (&self.0, deposit.shard.clone(), oneshot::channel());
+        let waiting = WaitingDeposit { deposit, bodies: bodies.concat(), receipt };
+        world.waiting_deposits.borrow_mut().entry(shard.clone()).or_default().push(waiting);
+        world.clock.sleep(world.latency()).await;
+        let group = world.waiting_deposits.borrow_mut().remove(&shard).unwrap_or_default();
+        if !group.is_empty() {
+            let link = world.link();
+            world.clock.detach(OUTSIDE, async move { link.store_together(Address::Shard(shard), group).await });
+        }
+        received.await.unwrap()
     }
 }
 

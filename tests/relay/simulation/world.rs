@@ -15,6 +15,7 @@ use serde_json::json;
 use super::clock::Clock;
 use super::courier::Courier;
 use super::judge::{Happenings, Judge};
+use super::network::WaitingDeposit;
 use super::object::{Address, Object};
 use super::origin::Origins;
 use super::sender::{MAIL, SECRET, SHOP};
@@ -28,6 +29,7 @@ pub struct World {
     pub deployment: RefCell<Rc<Deployment>>,
     pub objects: RefCell<BTreeMap<Address, Rc<Object>>>,
     pub couriers: RefCell<BTreeMap<ShardName, Rc<Courier>>>,
+    pub waiting_deposits: RefCell<BTreeMap<ShardName, Vec<WaitingDeposit>>>,
 }
 
 /// The Worker's variables.
@@ -73,6 +75,7 @@ impl World {
             deployment: RefCell::new(Deployment::of(settings)),
             objects: RefCell::default(),
             couriers: RefCell::default(),
+            waiting_deposits: RefCell::default(),
         })
     }
 

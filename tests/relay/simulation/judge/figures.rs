@@ -1,6 +1,7 @@
 //! Whenever a shard shows its counters, they are exact and none has fallen.
 
 use hooksieve::relay::calls::CountProxied;
+use hooksieve::relay::event::{Deposit, Receipt};
 use hooksieve::relay::placement::ShardName;
 use hooksieve::relay::stats::Counts;
 use hooksieve::relay::summary::Summary;
@@ -8,6 +9,13 @@ use hooksieve::relay::summary::Summary;
 use super::Judge;
 
 impl Judge {
+    pub(super) fn receipt_given(&mut self, shard: &ShardName, deposit: &Deposit, receipt: &Receipt) {
+        match receipt.accepted {
+            Some(accepted) => self.account(shard).counts.duplicates += (deposit.events.len() - accepted) as u64,
+            None => self.note("deposit sent back"),
+        }
+    }
+
     pub(super) fn proxied(&mut self, shard: &ShardName, call: &CountProxied) {
         let (account, delivered) = (self.account(shard), u64::from(call.attempt.succeeded()));
         let counts = Counts { delivered, failed: 1 - delivered, ..Counts::default() };

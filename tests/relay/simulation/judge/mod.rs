@@ -15,8 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hooksieve::relay::assignment::Assignment;
-use hooksieve::relay::calls::{Store, ToShard};
-use hooksieve::relay::event::Receipt;
+use hooksieve::relay::calls::{Store, StoreGroup, ToShard};
 use hooksieve::relay::placement::ShardName;
 use hooksieve::relay::registry::Registry;
 use hooksieve::relay::stats::Counts;
@@ -142,10 +141,14 @@ impl Judge {
     pub fn shard_answered(&mut self, shard: &ShardName, call: &ToShard, answer: &Result<String>) {
         let Ok(json) = answer else { return };
         match call {
-            ToShard::Store(Store(deposit)) => match serde_json::from_str::<Receipt>(json).unwrap().accepted {
-                Some(accepted) => self.account(shard).counts.duplicates += (deposit.events.len() - accepted) as u64,
-                None => self.note("deposit sent back"),
-            },
+            ToShard::Store(Store(deposit)) => self.receipt_given(shard, deposit, &serde_json::from_str(json).unwrap()),
+            ToShard::StoreGroup(StoreGroup(deposits)) => {
+                for (deposit, receipt) in deposits.iter().zip(serde_json::from_str::<Vec<Result<_>>>(json).unwrap()) {
+                    if let Ok(receipt) = receipt {
+                        self.receipt_given(shard, deposit, &receipt);
+                    }
+                }
+            }
             ToShard::ReplayEvent(call) => self.replayed(shard, call, serde_json::from_str(json).unwrap()),
             ToShard::CountProxied(call) => self.proxied(shard, call),
             ToShard::Summarise(_) => self.summary_shown(shard, &serde_json::from_str(json).unwrap()),
