@@ -197,7 +197,8 @@ on_the_wire! {
     /// `sent_at` rises with each of a shard's calls, so that one that was overtaken can be told.
     pub struct AskForPermits { pub shard: ShardNumber, pub sent_at: Millis, pub demands: Vec<Demand> }
     pub struct PassOnWishes(pub Vec<ServerWish>);
-    pub struct ReportTroubles { pub reporter: String, pub troubles: BTreeSet<Trouble> }
+    /// `sent_at` is as in `AskForPermits`. Earlier releases leave it out.
+    pub struct ReportTroubles { pub reporter: String, pub troubles: BTreeSet<Trouble>, pub sent_at: Option<Millis> }
     pub struct TakeNotes(pub BTreeMap<String, Notes>);
     pub struct GetSources;
     pub struct GetRefusalCounts(pub Range);

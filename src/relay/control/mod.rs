@@ -89,9 +89,7 @@ impl<T: ControlTables> Control<T> {
             }
             ToControl::AskForPermits(call) => encode_answer(call, self.grant_permits(call, now)?),
             ToControl::PassOnWishes(call) => encode_answer(call, self.heed(&call.0, network, now).await?),
-            ToControl::ReportTroubles(call) => {
-                encode_answer(call, self.report(&call.reporter, call.troubles.clone(), now)?)
-            }
+            ToControl::ReportTroubles(call) => encode_answer(call, self.take_report(call, now)?),
             ToControl::TakeNotes(call) => encode_answer(call, self.take_notes(&call.0, now)?),
             ToControl::GetSources(call) => encode_answer(call, self.source_records(now)?),
             ToControl::GetRefusalCounts(call) => encode_answer(call, self.refusal_counts(call.0, now)?),

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Control;
 use super::tables::ControlTables;
 use crate::relay::alerts::{Incident, Incidents, Trouble, TroubleKind};
+use crate::relay::calls::ReportTroubles;
 use crate::relay::log::LogLine;
 use crate::relay::refusals::{Notes, SourceRecord, flush_due_at};
 use crate::relay::stats::{Range, Series, floor};
-use crate::relay::{MINUTE, Millis, Result, SECOND, storage};
+use crate::relay::{MINUTE, Millis, Problem, Result, SECOND, storage};
 
 pub const ALERTS_PER_RUN: usize = 20;
 pub const ALERT_TIMEOUT: Millis = 10 * SECOND;
@@ -124,6 +125,18 @@ impl<T: ControlTables> Control<T> {
         let is_spiking = !spikes.is_empty();
         self.report("refusals", spikes, now)?;
         Ok(is_spiking)
+    }
+
+    /// A call that its shard gave up on can still arrive, after a later one that it must not undo.
+    pub(super) fn take_report(&self, call: &ReportTroubles, now: Millis) -> Result<()> {
+        if let Some(sent_at) = call.sent_at {
+            let mut latest: BTreeMap<String, Millis> = storage::load(&self.tables, "reported_at")?;
+            if latest.insert(call.reporter.clone(), sent_at).is_some_and(|known| known > sent_at) {
+                return Err(Problem::unavailable("A later report has come already."));
+            }
+            storage::save(&self.tables, "reported_at", &latest)?;
+        }
+        self.report(&call.reporter, call.troubles.clone(), now)
     }
 
     pub(super) fn report(&self, reporter: &str, troubles: BTreeSet<Trouble>, now: Millis) -> Result<()> {

@@ -36,6 +36,9 @@ pub struct Ledger {
     pub examined: Seq,
     /// The troubles that the control object has been told of.
     pub reported: BTreeSet<Trouble>,
+    /// A later report has had no answer, so the control object may believe either.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_report_in_doubt: bool,
 }
 
 /// One endpoint's account in this shard.

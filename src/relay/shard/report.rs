@@ -37,12 +37,12 @@ pub struct Reports {
     has_new_suppressions: bool,
     /// For each topic: when it may be tried again after a failure, and how long that wait was.
     backoffs: [(Millis, Millis); TOPICS.len()],
-    last_asked_at: Millis,
+    last_sent_at: Millis,
 }
 
 impl Reports {
     pub fn new(may_have_outbox: bool) -> Self {
-        Self { may_have_outbox, has_new_suppressions: false, backoffs: Default::default(), last_asked_at: 0 }
+        Self { may_have_outbox, has_new_suppressions: false, backoffs: Default::default(), last_sent_at: 0 }
     }
 
     pub fn may_have_outbox(&self) -> bool {
@@ -51,6 +51,11 @@ impl Reports {
 
     pub fn note_new_suppressions(&mut self) {
         (self.may_have_outbox, self.has_new_suppressions) = (true, true);
+    }
+
+    fn next_sent_at(&mut self, now: Millis) -> Millis {
+        self.last_sent_at = now.max(self.last_sent_at + 1);
+        self.last_sent_at
     }
 }
 
@@ -78,7 +83,9 @@ impl<T: Tables> Engine<T> {
             match errand {
                 ControlErrand::Wishes(PassOnWishes(wishes)) => self.note_wishes_told(&wishes),
                 ControlErrand::Outbox(_, last) => self.tables.clear_outbox_through(last)?,
-                ControlErrand::Troubles(call) => self.ledger.reported = call.troubles,
+                ControlErrand::Troubles(call) => {
+                    (self.ledger.reported, self.ledger.is_report_in_doubt) = (call.troubles, false)
+                }
                 ControlErrand::Permits(call) => self.take_permits(&call, &permits, now),
             }
             Ok(())
@@ -90,7 +97,7 @@ impl<T: Tables> Engine<T> {
 
     /// Whether there is anything to tell, apart from demands.
     pub(super) fn has_news(&self) -> bool {
-        self.reports.may_have_outbox || self.troubles() != self.ledger.reported || !self.untold_wishes().is_empty()
+        self.reports.may_have_outbox || self.has_untold_troubles() || !self.untold_wishes().is_empty()
     }
 
     pub(super) fn control_errand(&mut self, now: Millis) -> Result<Option<ControlErrand>> {
@@ -120,7 +127,7 @@ impl<T: Tables> Engine<T> {
         let wanted_at = match topic {
             Topic::Wishes if !self.untold_wishes().is_empty() => now,
             Topic::Outbox if self.reports.may_have_outbox => now,
-            Topic::Troubles if self.troubles() != self.ledger.reported => now,
+            Topic::Troubles if self.has_untold_troubles() => now,
             Topic::Permits => self.ask_for_permits_at(now)?,
             _ => return None,
         };
@@ -132,13 +139,15 @@ impl<T: Tables> Engine<T> {
         Ok(Some(match topic {
             Topic::Wishes => ControlErrand::Wishes(PassOnWishes(self.untold_wishes())),
             Topic::Outbox => return self.outbox_errand(),
-            Topic::Troubles => ControlErrand::Troubles(ReportTroubles {
-                reporter: format!("shard {shard}"),
-                troubles: self.troubles(),
-            }),
+            Topic::Troubles => {
+                self.ledger.is_report_in_doubt = true;
+                // The doubt should outlast a crash, but a disk that is too full to note it must still be reported.
+                let _ = self.save_ledger(now);
+                let (reporter, sent_at) = (format!("shard {shard}"), Some(self.reports.next_sent_at(now)));
+                ControlErrand::Troubles(ReportTroubles { reporter, troubles: self.troubles(), sent_at })
+            }
             Topic::Permits => {
-                self.reports.last_asked_at = now.max(self.reports.last_asked_at + 1);
-                let sent_at = self.reports.last_asked_at;
+                let sent_at = self.reports.next_sent_at(now);
                 ControlErrand::Permits(AskForPermits { shard, sent_at, demands: self.state_demands(now) })
             }
         }))
@@ -173,6 +182,10 @@ impl<T: Tables> Engine<T> {
                 }
             }
         }
+    }
+
+    fn has_untold_troubles(&self) -> bool {
+        self.ledger.is_report_in_doubt || self.troubles() != self.ledger.reported
     }
 
     fn troubles(&self) -> BTreeSet<Trouble> {

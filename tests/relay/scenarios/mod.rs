@@ -1,6 +1,7 @@
 //! Stories with exact endings, for what a random history leaves open. The simulation's judge watches these too.
 
 mod alarms;
+mod alerts;
 mod bounds;
 mod email;
 mod layouts;

@@ -323,7 +323,9 @@ impl History {
         let registry = world.judge.borrow().registry();
         for (_, shard) in registry.shards() {
             let summary = world.link().call(shard, &Summarise(Range::named("24h", world.now()))).await.unwrap();
-            world.judge.borrow().check_emptied(shard, &world.object(&Address::Shard(shard.clone())).disk, &summary);
+            let (judge, disk) = (world.judge.borrow(), &world.object(&Address::Shard(shard.clone())).disk);
+            judge.check_emptied(shard, disk, &summary);
+            judge.check_alerts(shard, disk, &world.object(&Address::Control).disk);
         }
         for object in world.all_objects() {
             assert_eq!(object.disk.alarm.get(), None, "{:?} keeps an alarm for nothing", object.address);

@@ -53,7 +53,11 @@ impl World {
             return Err(unanswered());
         }
         let answer = self.serve(&object, line, bodies).await.ok_or_else(unanswered)?;
-        if self.travel().await { answer.map_err(CallError::Refused) } else { Err(unanswered()) }
+        if self.travel().await && !object.loses_answers.get() {
+            answer.map_err(CallError::Refused)
+        } else {
+            Err(unanswered())
+        }
     }
 }
 

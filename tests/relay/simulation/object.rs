@@ -35,6 +35,7 @@ pub struct Object {
     pub requests: Cell<usize>,
     /// No call reaches it.
     pub is_cut_off: Cell<bool>,
+    pub loses_answers: Cell<bool>,
     pub used_at: Cell<Millis>,
 }
 
@@ -52,6 +53,7 @@ impl World {
             control: RefCell::default(),
             requests: Cell::new(0),
             is_cut_off: Cell::new(false),
+            loses_answers: Cell::new(false),
             used_at: Cell::new(self.now()),
         });
         self.objects.borrow_mut().insert(address.clone(), object.clone());

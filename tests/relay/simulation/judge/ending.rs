@@ -4,6 +4,7 @@ use hooksieve::relay::placement::ShardName;
 use hooksieve::relay::stats::Counts;
 use hooksieve::relay::summary::Summary;
 use hooksieve::relay::{Millis, SECOND};
+use serde_json::Value;
 
 use super::Judge;
 use crate::simulation::disk::Disk;
@@ -51,6 +52,17 @@ impl Judge {
             let is_suppressed = control.rows().suppressions.contains_key(&recipient_of(number));
             assert!(is_suppressed == is_bounce || is_bounce && !event.is_acknowledged, "event {number}'s recipient");
         }
+    }
+
+    /// An alert that stayed open would hide the next, and one that never opened would hide this one.
+    pub fn check_alerts(&self, shard: &ShardName, disk: &Disk, control: &Disk) {
+        let record = |disk: &Disk, name: &str| {
+            disk.rows().records.get(name).map_or(Value::Null, |(json, _)| serde_json::from_str(json).unwrap())
+        };
+        let list = |troubles: &Value| troubles.as_array().cloned().unwrap_or_default();
+        let reporter = format!("shard {}", self.shards[shard].assignment.number);
+        let heard = list(&record(control, "incidents")["reports"][reporter]);
+        assert_eq!(heard, list(&record(disk, "ledger")["reported"]), "the alerts are not {shard}'s troubles");
     }
 
     /// `summary` has a series that covers the whole history.

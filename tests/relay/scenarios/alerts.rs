@@ -1,0 +1,48 @@
+//! Alerts say what is so, whatever becomes of the calls that report it.
+
+use hooksieve::relay::alerts::{Trouble, TroubleKind};
+use hooksieve::relay::calls::{GetIncidents, ReportTroubles};
+use hooksieve::relay::{MINUTE, SECOND};
+use serde_json::json;
+use wasm_bindgen_test::wasm_bindgen_test;
+
+use super::rig::Rig;
+use crate::simulation::origin::Reply;
+
+#[wasm_bindgen_test(unsupported = test)]
+fn an_alert_is_resolved_though_its_shard_never_heard_that_it_had_opened() {
+    for has_crashed in [false, true] {
+        let rig = Rig::new();
+        rig.add("app", json!({ "retry": "none" }), Reply::after(SECOND, 400));
+        rig.send(1);
+        rig.control().loses_answers.set(true);
+        rig.run_for(2 * SECOND);
+        if has_crashed {
+            rig.world.crash(&rig.shard());
+        }
+        rig.set_reply("app", Reply::after(0, 200));
+        rig.control().is_cut_off.set(true);
+        rig.replay(0, None).unwrap();
+        rig.run_for(5 * SECOND);
+        rig.control().loses_answers.set(false);
+        rig.control().is_cut_off.set(false);
+        rig.run_for(MINUTE);
+        assert_eq!(rig.alerts(), [(TroubleKind::AttemptsExhausted, true), (TroubleKind::AttemptsExhausted, false)]);
+    }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_report_that_was_overtaken_is_refused() {
+    let (rig, trouble) = (Rig::new(), Trouble { kind: TroubleKind::Storage, subject: "shop".into() });
+    let is_open_after = |sent_at, is_troubled: bool| {
+        let troubles = is_troubled.then(|| trouble.clone()).into_iter().collect();
+        let answer = rig.call_control(ReportTroubles { reporter: "shard 0".into(), troubles, sent_at });
+        rig.world.crash(&rig.control());
+        (answer.is_ok(), rig.call_control(GetIncidents).unwrap().is_open(&trouble))
+    };
+    assert_eq!(is_open_after(Some(5), false), (true, false));
+    assert_eq!(is_open_after(Some(4), true), (false, false));
+    assert_eq!(is_open_after(Some(5), true), (true, true));
+    // The first release's shards do not say when.
+    assert_eq!(is_open_after(None, false), (true, false));
+}
