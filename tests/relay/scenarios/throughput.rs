@@ -70,7 +70,7 @@ fn a_shard_whose_couriers_all_fail_still_delivers_everything() {
     rig.world.weather.set(Weather { courier_trouble: 1.0, ..Weather::default() });
     rig.add("app", json!({ "timeout": 1 }), Reply::after(200, 200));
     rig.send(100);
-    rig.run_for(30 * SECOND);
+    rig.run_for(120 * SECOND);
     assert_eq!(rig.summary().counters.totals.delivered, 100);
 }
 

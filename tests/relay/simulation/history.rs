@@ -46,9 +46,9 @@ pub fn live(seed: u64) -> Happenings {
     let mut rng = Rng::with_seed(seed);
     let has_small_disk = rng.u8(..4) == 0;
     let settings = Settings {
-        shop_shards: rng.choice([1, 1, 2, 3]).unwrap(),
-        mail_shards: rng.choice([1, 1, 2]).unwrap(),
-        retention: rng.choice([20 * SECOND, MINUTE, 20 * MINUTE]).unwrap(),
+        shop_shards: rng.u16(..=3).max(1),
+        mail_shards: rng.u16(..=2).max(1),
+        retention: [20 * SECOND, MINUTE, 20 * MINUTE][usize::from(rng.u8(..3))],
         storage_limit: if has_small_disk { SMALL_DISK } else { Settings::default().storage_limit },
     };
     let world = World::new(settings, rng);
@@ -121,6 +121,9 @@ impl History {
                 self.any_object().disk.alarm.set(None);
                 world.note("alarm dropped");
             }
+            92 => self.cut_off(),
+            // More than a shard reads at a time.
+            93 if world.chance(0.3) => self.send(self.new_events(SHOP, 150)),
             _ => self.read_counters(),
         }
     }
@@ -282,6 +285,17 @@ impl History {
             disk.failure_chance.set(0.0);
             disk.fails_after.set(None);
             disk.cap.set(world.cap());
+        });
+    }
+
+    fn cut_off(&self) {
+        let (world, object) = (self.world.clone(), self.any_object());
+        world.note("object cut off");
+        world.pick([&object.is_cut_off, &object.loses_answers]).set(true);
+        self.spawn(async move {
+            world.clock.sleep(world.between(1..=50 * SECOND)).await;
+            object.is_cut_off.set(false);
+            object.loses_answers.set(false);
         });
     }
 

@@ -69,6 +69,7 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("courier failed", 5),
     ("message lost", 500),
     ("message delayed", 500),
+    ("object cut off", 10),
     ("shard crashed", 40),
     ("control crashed", 20),
     ("crash with attempts in flight", 30),

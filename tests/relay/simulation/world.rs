@@ -124,7 +124,9 @@ impl World {
     }
 
     pub fn pick<T>(&self, choices: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> T {
-        self.rng.borrow_mut().choice(choices).unwrap()
+        // `Rng::choice` draws differently where a word has 32 bits, and a seed should mean one history everywhere.
+        let mut choices = choices.into_iter();
+        choices.nth(self.between(0..=choices.len() as i64 - 1) as usize).unwrap()
     }
 
     pub fn latency(&self) -> Millis {
