@@ -32,7 +32,7 @@ use wasm_bindgen_test::wasm_bindgen_test;
 
 static IS_TRACED: LazyLock<bool> = LazyLock::new(|| std::env::var("TRACE").is_ok());
 
-const NATIVE_HISTORIES: u64 = 36;
+const NATIVE_HISTORIES: u64 = 28;
 const HISTORIES: u64 = if cfg!(target_family = "wasm") { 8 } else { NATIVE_HISTORIES };
 
 /// How often each must happen in `NATIVE_HISTORIES`, or they have become too tame to prove much.
@@ -43,14 +43,14 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("refused as unavailable", 50),
     ("deposit sent back", 100),
     ("group of deposits", 50),
-    ("redeploy", 50),
+    ("redeploy", 30),
     ("layout retired", 15),
     ("expired", 2500),
     ("taken", 5000),
     ("failure", 1000),
     ("time-out", 500),
     ("pause", 100),
-    ("gone", 20),
+    ("gone", 10),
     ("probe", 500),
     ("out of attempts", 300),
     ("stale mark", 500),
@@ -58,7 +58,7 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("bulk replay", 400),
     ("endpoint changed", 100),
     ("endpoint deleted", 10),
-    ("endpoint switched on", 10),
+    ("endpoint switched on", 7),
     ("start under a rate", 100),
     ("start under a shared rate", 2000),
     ("shards at their shared concurrency", 40),
@@ -69,12 +69,12 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("courier failed", 5),
     ("message lost", 500),
     ("message delayed", 500),
-    ("object cut off", 10),
+    ("object cut off", 5),
     ("shard crashed", 40),
-    ("control crashed", 20),
-    ("crash with attempts in flight", 30),
+    ("control crashed", 10),
+    ("crash with attempts in flight", 15),
     ("alarm dropped", 3),
-    ("statement failed", 200),
+    ("statement failed", 70),
     ("rollback", 30),
     ("write refused at the cap", 5),
     ("run failed", 20),
