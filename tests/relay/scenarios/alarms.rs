@@ -66,7 +66,7 @@ fn a_lost_alarm_is_set_again_by_any_call_or_by_the_cron() {
         rig.add("app", json!({ "retry": [100] }), Reply::after(0, 400));
         rig.send(1);
         rig.run_for(SECOND);
-        rig.shard().disk.alarm.set(None);
+        rig.world.drop_alarm(&rig.shard());
         rig.run_for(HOUR - SECOND);
         remedy(&rig);
         rig.run_for(SECOND);

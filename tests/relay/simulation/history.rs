@@ -117,10 +117,7 @@ impl History {
             74..81 if self.has_crashes => self.crash(),
             81..88 if self.has_disk_faults => self.trouble_disk(),
             88..91 => self.redeploy(),
-            91 if self.has_cron.get() => {
-                self.any_object().disk.alarm.set(None);
-                world.note("alarm dropped");
-            }
+            91 if self.has_cron.get() => world.drop_alarm(&self.any_object()),
             92 => self.cut_off(),
             // More than a shard reads at a time.
             93 if world.chance(0.3) => self.send(self.new_events(SHOP, 150)),

@@ -75,6 +75,14 @@ impl World {
         self.forget(object);
     }
 
+    /// As Cloudflare does with one that keeps failing.
+    pub fn drop_alarm(&self, object: &Object) {
+        self.note("alarm dropped");
+        if let (Address::Shard(name), Some(_)) = (&object.address, object.disk.alarm.take()) {
+            self.judge.borrow_mut().alarm_dropped(name);
+        }
+    }
+
     /// `None` if the object crashed meanwhile.
     pub async fn serve(self: &Rc<Self>, object: &Rc<Object>, line: Vec<u8>, bodies: Vec<u8>) -> Option<Result<String>> {
         let (world, it) = (self.clone(), object.clone());

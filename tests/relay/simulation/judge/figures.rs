@@ -29,7 +29,8 @@ impl Judge {
         let (account, totals) = (self.account(shard), &summary.counters.totals);
         assert_eq!(exact(totals), exact(&account.counts), "{shard} has miscounted");
         assert!(totals.duplicates >= account.shown.duplicates, "{shard}'s count of duplicates has fallen");
-        // Exempt: a duplicate writes nothing, so a crash or a failed write can lose a count that was never shown.
+        // Exempt: a duplicate writes nothing, so a crash, a failed write or a lost alarm can lose a count that was
+        // never shown.
         if !account.may_have_lost_duplicates {
             assert_eq!(totals.duplicates, account.counts.duplicates, "{shard} has miscounted duplicates");
         }

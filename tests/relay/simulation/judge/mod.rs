@@ -92,6 +92,11 @@ impl Judge {
         self.excuse_pace_after_crash(shard);
     }
 
+    pub fn alarm_dropped(&mut self, shard: &ShardName) {
+        trace!(self, "{shard} loses its alarm");
+        self.account(shard).may_have_lost_duplicates = true;
+    }
+
     pub fn forgot_everything(&mut self, shard: &ShardName) {
         let account = self.account(shard);
         account.restarts += 1;
