@@ -2,9 +2,15 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod groups;
 mod ingest;
+mod memory;
 mod paging;
 mod policy;
+mod registry;
+mod scenarios;
+mod simulation;
+mod wire;
 
 use hooksieve::relay::endpoint::ChangeContext;
 use hooksieve::relay::fields::Fields;

@@ -39,7 +39,7 @@ pub struct Reports {
     has_asked_for_assignment: bool,
     /// For each topic: when it may be tried again after a failure, and how long that wait was.
     backoffs: [(Millis, Millis); TOPICS.len()],
-    last_asked_at: Millis,
+    last_sent_at: Millis,
 }
 
 impl Reports {
@@ -49,7 +49,7 @@ impl Reports {
             has_new_suppressions: false,
             has_asked_for_assignment: false,
             backoffs: Default::default(),
-            last_asked_at: 0,
+            last_sent_at: 0,
         }
     }
 
@@ -59,6 +59,11 @@ impl Reports {
 
     pub fn note_new_suppressions(&mut self) {
         (self.may_have_outbox, self.has_new_suppressions) = (true, true);
+    }
+
+    fn next_sent_at(&mut self, now: Millis) -> Millis {
+        self.last_sent_at = now.max(self.last_sent_at + 1);
+        self.last_sent_at
     }
 }
 
@@ -97,7 +102,7 @@ impl<T: Tables> Engine<T> {
 
     /// Whether there is anything to tell, apart from demands.
     pub(super) fn has_news(&self) -> bool {
-        self.reports.may_have_outbox || self.troubles() != self.ledger.reported || !self.untold_wishes().is_empty()
+        self.reports.may_have_outbox || self.has_untold_troubles() || !self.untold_wishes().is_empty()
     }
 
     pub(super) fn control_errand(&mut self, now: Millis) -> Result<Option<ControlErrand>> {
@@ -139,7 +144,7 @@ impl<T: Tables> Engine<T> {
             }
             ControlAnswer::Troubles(call, told) => {
                 told?;
-                self.ledger.reported = call.troubles;
+                (self.ledger.reported, self.ledger.is_report_in_doubt) = (call.troubles, false);
             }
             ControlAnswer::Permits(call, permits) => self.take_permits(&call, &permits?, now),
         }
@@ -151,7 +156,7 @@ impl<T: Tables> Engine<T> {
             Topic::Assignment if self.awaits_assignment() => now,
             Topic::Wishes if !self.untold_wishes().is_empty() => now,
             Topic::Outbox if self.reports.may_have_outbox => now,
-            Topic::Troubles if self.troubles() != self.ledger.reported => now,
+            Topic::Troubles if self.has_untold_troubles() => now,
             Topic::Permits => self.ask_for_permits_at(now)?,
             _ => return None,
         };
@@ -164,13 +169,15 @@ impl<T: Tables> Engine<T> {
             Topic::Assignment => ControlErrand::Assignment(GetAssignment(shard)),
             Topic::Wishes => ControlErrand::Wishes(PassOnWishes(self.untold_wishes())),
             Topic::Outbox => return self.outbox_errand(),
-            Topic::Troubles => ControlErrand::Troubles(ReportTroubles {
-                reporter: format!("shard {shard}"),
-                troubles: self.troubles(),
-            }),
+            Topic::Troubles => {
+                self.ledger.is_report_in_doubt = true;
+                // The doubt should outlast a crash, but a disk that is too full to note it must still be reported.
+                let _ = self.save_ledger(now);
+                let (reporter, sent_at) = (format!("shard {shard}"), Some(self.reports.next_sent_at(now)));
+                ControlErrand::Troubles(ReportTroubles { reporter, troubles: self.troubles(), sent_at })
+            }
             Topic::Permits => {
-                self.reports.last_asked_at = now.max(self.reports.last_asked_at + 1);
-                let sent_at = self.reports.last_asked_at;
+                let sent_at = self.reports.next_sent_at(now);
                 ControlErrand::Permits(AskForPermits { shard, sent_at, demands: self.state_demands(now) })
             }
         }))
@@ -205,6 +212,10 @@ impl<T: Tables> Engine<T> {
                 }
             }
         }
+    }
+
+    fn has_untold_troubles(&self) -> bool {
+        self.ledger.is_report_in_doubt || self.troubles() != self.ledger.reported
     }
 
     fn troubles(&self) -> BTreeSet<Trouble> {

@@ -1,0 +1,15 @@
+//! Stories with exact endings, for what a random history leaves open. The simulation's judge watches these too.
+
+mod alarms;
+mod alerts;
+mod bounds;
+mod email;
+mod layouts;
+mod limits;
+mod manners;
+mod order;
+mod records;
+mod replays;
+mod retention;
+mod rig;
+mod throughput;
