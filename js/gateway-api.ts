@@ -565,7 +565,7 @@ export interface components {
         permanent: boolean | null;
         reason: string | null;
       }[];
-      /** @description False if it has more than 400 events in a shard. Its status and recipients then come from the first and last 200 only. */
+      /** @description False if it has more events than were read. Its status and recipients then come from the first and last of them, and the latest bounce, failure and complaint. */
       complete: boolean;
     };
     Suppression: {

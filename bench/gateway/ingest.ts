@@ -6,7 +6,7 @@ import { build } from "esbuild";
 import { startGateway, until } from "../../tests/gateway/harness.js";
 import { median } from "../library/measure.ts";
 import { markdownTable } from "../markdown.ts";
-import { type Gateway, cpuMs, percentiles, requests, send, withGateway } from "./load.ts";
+import { type Gateway, type Origin, cpuMs, percentiles, requests, send, withGateway } from "./load.ts";
 import { targetTable } from "./targets.ts";
 
 const [EVENTS, CONNECTIONS, ROUNDS, TARGET] = [1500, 32, 15, 0.8];
@@ -16,6 +16,7 @@ interface Contender {
   gateway: Gateway;
   /** Waits for the work that follows the last answer. */
   settle?: () => Promise<unknown>;
+  hasTarget?: boolean;
 }
 
 async function round({ gateway, settle }: Contender): Promise<{ rate: number; cpu: number; times: number[] }> {
@@ -42,14 +43,17 @@ async function compare(contenders: Contender[]): Promise<string> {
       `${median(rounds.map(({ cpu }) => cpu)).toFixed(2)} ms`,
     ];
   });
-  const targets = contenders.slice(1).map(({ name }, index) => {
-    const ratio = rates[index + 1]! / rates[0]!;
+  const targets = contenders.flatMap(({ name, hasTarget }, index) => {
+    const ratio = rates[index]! / rates[0]!;
     const [measured, target] = [`${ratio.toFixed(2)}x`, `${TARGET}x`];
-    return { name: `Ingest over the baseline: ${name}`, measured, target, isMet: ratio >= TARGET };
+    return hasTarget ? [{ name: `Ingest over the baseline: ${name}`, measured, target, isMet: ratio >= TARGET }] : [];
   });
   const head = ["Ingest", "Events a second", "Answer, p50", "Answer, p99", "CPU per event"];
   return `${markdownTable(head, rows)}\n${targetTable(targets)}`;
 }
+
+const delivered = (origin: Origin) => (): Promise<unknown> =>
+  until(() => origin.requests.length >= EVENTS && origin.requests.splice(0));
 
 const folder = mkdtempSync(join(tmpdir(), "hooksieve-baseline-"));
 const main = join(folder, "baseline.js");
@@ -57,17 +61,20 @@ await build({ entryPoints: [join(import.meta.dirname, "baseline.ts")], outfile: 
 const baseline = await startGateway({ main });
 try {
   await withGateway({}, (delivering, origin) =>
-    withGateway({}, async (parking) => {
-      await parking.ok("PATCH", "/api/endpoints/app", { enabled: false });
-      const delivered = (): Promise<unknown> =>
-        until(() => origin.requests.length >= EVENTS && origin.requests.splice(0));
-      const contenders = [
-        { name: "Baseline: an HMAC and an insert", gateway: baseline },
-        { name: "hooksieve, delivering as well", gateway: delivering, settle: delivered },
-        { name: "hooksieve, its endpoint off", gateway: parking },
-      ];
-      console.log(await compare(contenders));
-    }),
+    withGateway({}, (unyielding, secondOrigin) =>
+      withGateway({}, async (parking) => {
+        await parking.ok("PATCH", "/api/endpoints/app", { enabled: false });
+        // An endpoint with a concurrency does not let senders go first, as none does once a surge has lasted.
+        await unyielding.ok("PATCH", "/api/endpoints/app", { concurrency: 20 });
+        const contenders = [
+          { name: "Baseline: an HMAC and an insert", gateway: baseline },
+          { name: "hooksieve, delivering as well", gateway: delivering, settle: delivered(origin), hasTarget: true },
+          { name: "hooksieve, its endpoint off", gateway: parking, hasTarget: true },
+          { name: "hooksieve, delivering at full speed", gateway: unyielding, settle: delivered(secondOrigin) },
+        ];
+        console.log(await compare(contenders));
+      }),
+    ),
   );
 } finally {
   await baseline.stop();

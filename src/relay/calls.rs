@@ -19,7 +19,7 @@ use super::event::{Deposit, EventDetail, Receipt, StoredEvent};
 use super::filter::Filter;
 use super::message::TimelineEvent;
 use super::permit::{Demand, Permit, ServerWish};
-use super::placement::{ProbeAnswer, ShardName};
+use super::placement::{LookUpAnswer, ShardName};
 use super::refusals::{Notes, SourceRecord};
 use super::stats::{Range, Series};
 use super::summary::{Directory, Summary};
@@ -88,7 +88,7 @@ calls! {
     ToShard: ShardCall {
         Store "store" REPEATS -> Receipt;
         StoreGroup "storeGroup" REPEATS -> Vec<Result<Receipt>>;
-        Probe "probe" REPEATS -> Vec<ProbeAnswer>;
+        LookUp "probe" REPEATS -> Vec<LookUpAnswer>;
         ClaimToken "claim" REPEATS -> ();
         BindToken "bindToken" REPEATS -> Standing;
         FindFormerToken "formerToken" REPEATS -> FormerToken;
@@ -147,7 +147,7 @@ on_the_wire! {
     /// Deposits of several requests, which succeed or fail each by itself.
     pub struct StoreGroup(pub Vec<Deposit>);
     /// Pairs of a dedup key and a subject.
-    pub struct Probe(pub Vec<(String, Option<String>)>);
+    pub struct LookUp(pub Vec<(String, Option<String>)>);
     /// Only the first release's Worker sends this, during a deploy.
     pub struct ClaimToken { #[serde(rename = "nonce")] pub token: String, pub key: String }
     pub struct BindToken { pub token: String, pub content: String, pub signed_at: Option<Millis> }

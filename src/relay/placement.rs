@@ -37,7 +37,7 @@ pub struct Homes {
 /// What a shard knows of an event that is about to be stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum ProbeAnswer {
+pub enum LookUpAnswer {
     #[serde(rename = "stranger")]
     Unknown,
     /// It has yet to deliver an event about the same subject to an ordered endpoint.
@@ -83,7 +83,7 @@ pub fn home(routing_key: &str, layout: u16) -> Home {
 }
 
 /// The home that knows the event best, and the current one among equals.
-pub fn choose(current: Home, answers: impl Iterator<Item = (Home, ProbeAnswer)>) -> Home {
-    let answers = answers.chain([(current, ProbeAnswer::Unknown)]);
+pub fn choose(current: Home, answers: impl Iterator<Item = (Home, LookUpAnswer)>) -> Home {
+    let answers = answers.chain([(current, LookUpAnswer::Unknown)]);
     answers.max_by_key(|(home, known)| (*known, *home == current)).map_or(current, |(home, _)| home)
 }

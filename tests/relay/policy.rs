@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hooksieve::relay::alerts::{Health, Incidents, Trouble, TroubleKind, is_storage_short};
 use hooksieve::relay::config::Config;
 use hooksieve::relay::delivery::{State, Status};
-use hooksieve::relay::placement::{Home, ProbeAnswer, choose, home, routing_key};
+use hooksieve::relay::placement::{Home, LookUpAnswer, choose, home, routing_key};
 use hooksieve::relay::refusals::{MAX_ENTRIES, Refusal, RefusalLog};
 use hooksieve::relay::registry::Registry;
 use hooksieve::relay::retry::{MAX_RETRY_AFTER, Retry, parse_retry_after};
@@ -58,7 +58,7 @@ fn an_event_keeps_its_home_and_prefers_the_shard_that_knows_it() {
     assert_eq!([false, true].map(|has_own_key| routing_key("key", Some("subject"), has_own_key)), ["subject", "key"]);
     let (old, current) = (Home { layout: 1, index: 0 }, Home { layout: 4, index: 2 });
     let chosen = |[at_current, at_old]: [_; 2]| choose(current, [(current, at_current), (old, at_old)].into_iter());
-    let (stranger, busy, holder) = (ProbeAnswer::Unknown, ProbeAnswer::BusyWithSubject, ProbeAnswer::HoldsKey);
+    let (stranger, busy, holder) = (LookUpAnswer::Unknown, LookUpAnswer::BusyWithSubject, LookUpAnswer::HoldsKey);
     assert_eq!(
         [[stranger; 2], [stranger, busy], [busy, holder], [holder, busy]].map(chosen),
         [current, old, old, current]

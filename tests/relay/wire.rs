@@ -35,7 +35,7 @@ fn a_shard_speaks_as_the_first_release_did() {
         "shard": shard, "layout": 2, "checked": [2], "nonce": ["token", "key"], "contentType": "text/plain",
         "headers": { "a": "b" }, "events": [{ "key": "k", "labels": labels, "occurredAt": 5, "size": 3 }],
     }}));
-    check::<ToShard, Probe>(json!({ "probe": [["key", "subject"], ["key", null]] }));
+    check::<ToShard, LookUp>(json!({ "probe": [["key", "subject"], ["key", null]] }));
     check::<ToShard, ClaimToken>(json!({ "claim": { "nonce": "token", "key": "key" } }));
     check::<ToShard, ProxyFor>(json!({ "proxyFor": { "shard": shard, "kind": "x" } }));
     check::<ToShard, CountProxied>(json!({ "proxied": { "endpoint": 1, "attempt": {
@@ -86,6 +86,6 @@ fn the_control_object_speaks_as_the_first_release_did() {
 
 #[wasm_bindgen_test(unsupported = test)]
 fn a_probe_is_answered_in_the_first_releases_words() {
-    use hooksieve::relay::placement::ProbeAnswer::{BusyWithSubject, HoldsKey, Unknown};
+    use hooksieve::relay::placement::LookUpAnswer::{BusyWithSubject, HoldsKey, Unknown};
     assert_eq!(json!([Unknown, BusyWithSubject, HoldsKey]), json!(["stranger", "busyWithSubject", "holdsKey"]));
 }

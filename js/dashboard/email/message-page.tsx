@@ -22,8 +22,9 @@ export function MessagePage({ id }: { id: string }) {
           {/* An older gateway does not say. */}
           {message.complete === false && (
             <Notice tone="warn">
-              <b>This message has more than 400 events.</b> Its status and recipients come from the first and last 200
-              only. <a href={links.events({ messageId: message.id })}>See all its events</a>.
+              <b>This message has too many events to read them all.</b> Its status and recipients come from the first
+              and last of them, and from its latest bounce, failure and complaint.{" "}
+              <a href={links.events({ messageId: message.id })}>See all its events</a>.
             </Notice>
           )}
           <Suppressed among={message.recipients} />

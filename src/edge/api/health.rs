@@ -6,7 +6,7 @@ use worker::web_sys::Response;
 use super::authorise;
 use crate::edge::host;
 use crate::edge::http::{self, Invocation};
-use crate::relay::calls::{GetDirectory, ListSuppressions, PingControl, Probe};
+use crate::relay::calls::{GetDirectory, ListSuppressions, LookUp, PingControl};
 use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
 use crate::relay::{Millis, Problem, Result, SECOND};
@@ -56,8 +56,8 @@ async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
     shards.truncate(if asks_all { usize::MAX } else { 1 });
     let pings = shards.iter().map(async |shard| {
         let name_it = |problem: Problem| Problem { message: format!("Shard {shard}: {}", problem.message), ..problem };
-        // Any release answers a probe, and must read its storage to do so.
-        stubs.call(shard, &Probe(vec![(String::new(), None)])).await.map(drop).map_err(|error| name_it(error.into()))
+        // Any release answers a look-up, and must read its storage to do so.
+        stubs.call(shard, &LookUp(vec![(String::new(), None)])).await.map(drop).map_err(|error| name_it(error.into()))
     });
     each(pings).await.into_iter().collect()
 }

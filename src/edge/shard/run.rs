@@ -76,7 +76,7 @@ impl Shard {
             fetches_left -= starts.len();
             starts.into_iter().for_each(|start| self.sql.spawn(self.clone().attempt(start)));
 
-            if self.log.borrow().has_news() {
+            if self.log.borrow().has_reports() {
                 if now >= report_at && now < deadline {
                     report_at = if self.report().await.is_ok() { now } else { host::now() + PAUSE_AFTER_ERROR };
                     continue;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Arrival;
 use crate::Event;
-use crate::relay::calls::Probe;
+use crate::relay::calls::LookUp;
 use crate::relay::carried::Carried;
 use crate::relay::event::{Deposit, Labels, NewEvent};
 use crate::relay::network::{Network, each};
@@ -109,12 +109,12 @@ async fn place(
             questions.entry(*home).or_default().push(*index);
         }
     }
-    let probes = questions.iter().map(async |(home, indexes)| {
+    let look_ups = questions.iter().map(async |(home, indexes)| {
         let asked = indexes.iter().map(|index| (events[*index].dedup_key.clone(), events[*index].subject.clone()));
-        network.call(&shard(arrival, *home), &Probe(asked.collect())).await
+        network.call(&shard(arrival, *home), &LookUp(asked.collect())).await
     });
     let mut answers = vec![Vec::new(); events.len()];
-    for ((home, indexes), known) in questions.iter().zip(each(probes).await) {
+    for ((home, indexes), known) in questions.iter().zip(each(look_ups).await) {
         for (index, answer) in indexes.iter().zip(known?) {
             answers[*index].push((*home, answer));
         }

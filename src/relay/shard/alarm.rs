@@ -47,6 +47,6 @@ impl<T: Tables> Engine<T> {
             || self.is_rescheduling()
             || self.is_queueing()
             || !self.outcomes.is_empty()
-            || self.has_news()
+            || self.has_reports()
     }
 }

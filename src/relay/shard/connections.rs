@@ -44,17 +44,17 @@ pub enum TripEnd {
 
 /// How many attempts can start now.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Openings {
     pub own: usize,
     pub by_courier: usize,
 }
 
 impl Connections {
-    pub fn room(&self, fetches_left: usize, now: Millis) -> Room {
+    pub fn openings(&self, fetches_left: usize, now: Millis) -> Openings {
         let free = self.free();
         let own = (OWN_CONNECTIONS - self.own).min(free).min(fetches_left);
         let trips = if now < self.couriers_rest_until { 0 } else { (free - own).min(CONNECTIONS - OWN_CONNECTIONS) };
-        Room { own, by_courier: trips * CONNECTIONS }
+        Openings { own, by_courier: trips * CONNECTIONS }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -139,7 +139,7 @@ impl Connections {
         lost
     }
 
-    /// When there may be more room though nothing has been heard.
+    /// When there may be more openings though nothing has been heard.
     pub fn next_change(&self, now: Millis) -> Option<Millis> {
         let overs = self.trips.values().filter(|trip| !trip.awaits_headers).map(|trip| trip.over_at);
         let rest_ends =

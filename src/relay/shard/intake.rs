@@ -9,7 +9,7 @@ use super::tally::MOST_CAUGHT_UP;
 use crate::relay::cursor::MAX_SEQ;
 use crate::relay::event::{Deposit, NewEvent, Receipt};
 use crate::relay::filter::email_terms;
-use crate::relay::placement::ProbeAnswer;
+use crate::relay::placement::LookUpAnswer;
 use crate::relay::stats::Counts;
 use crate::relay::{EndpointId, Millis, Problem, Result, Seq, first_seq_at};
 
@@ -44,18 +44,18 @@ impl<T: Tables> Engine<T> {
         Ok(Receipt { accepted: Some(stored?.len()), layouts })
     }
 
-    pub(super) fn probe(&self, dedup_key: &str, subject: Option<&str>) -> Result<ProbeAnswer> {
+    pub(super) fn look_up(&self, dedup_key: &str, subject: Option<&str>) -> Result<LookUpAnswer> {
         if self.tables.seq_of(dedup_key)?.is_some() {
-            return Ok(ProbeAnswer::HoldsKey);
+            return Ok(LookUpAnswer::HoldsKey);
         }
         for endpoint in self.assignment.endpoints().filter(|endpoint| endpoint.settings.ordered) {
             if let Some(subject) = subject
                 && self.owes_about(endpoint.id, subject, MAX_SEQ)?
             {
-                return Ok(ProbeAnswer::BusyWithSubject);
+                return Ok(LookUpAnswer::BusyWithSubject);
             }
         }
-        Ok(ProbeAnswer::Unknown)
+        Ok(LookUpAnswer::Unknown)
     }
 
     /// Whether the endpoint may still be owed an event about the subject from before `before`.

@@ -101,7 +101,7 @@ impl<T: Tables> Engine<T> {
     }
 
     /// Whether there is anything to tell, apart from demands.
-    pub(super) fn has_news(&self) -> bool {
+    pub(super) fn has_reports(&self) -> bool {
         self.reports.may_have_outbox || self.has_untold_troubles() || !self.untold_wishes().is_empty()
     }
 

@@ -8,7 +8,7 @@ use super::Engine;
 use super::alarm::PAUSE_AFTER_ERROR;
 use super::errand::{Errand, Next, Turn};
 use super::queue::READ_AHEAD;
-use super::start::Means;
+use super::start::TurnBudget;
 use super::tables::Tables;
 use crate::relay::log::LogLine;
 use crate::relay::{Millis, Result, SECOND};
@@ -114,16 +114,16 @@ impl<T: Tables> Engine<T> {
     }
 
     fn send(&mut self, errands: &mut Vec<Errand<T::Body>>, free_bytes: usize, now: Millis) -> Result<Option<Millis>> {
-        let room = self.connections.room(self.run.as_ref().map_or(0, |run| run.fetches_left), now);
-        let means = Means::new(room.own + room.by_courier, free_bytes);
+        let openings = self.connections.openings(self.run.as_ref().map_or(0, |run| run.fetches_left), now);
+        let budget = TurnBudget::new(openings.own + openings.by_courier, free_bytes);
         let mut flights = Vec::new();
-        let started = self.start_flights(means, &mut flights, now);
+        let started = self.start_flights(budget, &mut flights, now);
         match started.and_then(|wake| Ok((self.prepare(&flights, now)?, wake))) {
             Ok((requests, wake)) => {
                 if let Some(run) = &mut self.run {
-                    run.fetches_left -= room.own.min(requests.len());
+                    run.fetches_left -= openings.own.min(requests.len());
                 }
-                errands.extend(self.dispatch(requests, room.own, now));
+                errands.extend(self.dispatch(requests, openings.own, now));
                 Ok(wake)
             }
             Err(problem) => {

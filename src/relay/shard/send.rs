@@ -32,7 +32,7 @@ impl<T: Tables> Engine<T> {
     pub fn handle_trip_accepted(&mut self, trip: TripId) {
         self.connections.accept_trip(trip);
         // Its connection is free again.
-        if self.live_lanes.values().any(|live| live.ready > 0) || self.has_news() {
+        if self.live_lanes.values().any(|live| live.ready > 0) || self.has_reports() {
             self.ask_for_turn();
         }
     }

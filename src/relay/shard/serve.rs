@@ -27,8 +27,8 @@ impl<T: Tables> Engine<T> {
         match call {
             ToShard::Store(call) => encode_answer(call, self.store(&call.0, bodies, 0, now)?),
             ToShard::StoreGroup(call) => encode_answer(call, self.store_each(&call.0, bodies, now)),
-            ToShard::Probe(call) => {
-                let answers = call.0.iter().map(|(key, subject)| self.probe(key, subject.as_deref()));
+            ToShard::LookUp(call) => {
+                let answers = call.0.iter().map(|(key, subject)| self.look_up(key, subject.as_deref()));
                 encode_answer(call, answers.collect::<Result<_>>()?)
             }
             ToShard::ClaimToken(call) => encode_answer(call, self.claim_token(&call.token, &call.key, now)?),

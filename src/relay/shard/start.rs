@@ -21,13 +21,13 @@ const ASSURED_BYTES: usize = 64 * 1024;
 const BYTES_SIGNED_PER_TURN: usize = 4 * 1024 * 1024;
 
 /// What the turn has left to give out.
-pub struct Means {
+pub struct TurnBudget {
     attempts: usize,
     memory: usize,
     bytes_to_sign: usize,
 }
 
-impl Means {
+impl TurnBudget {
     pub fn new(attempts: usize, memory: usize) -> Self {
         Self { attempts, memory, bytes_to_sign: BYTES_SIGNED_PER_TURN }
     }
@@ -45,7 +45,7 @@ impl<T: Tables> Engine<T> {
     /// Adds the flights that it starts to `started`, also if it then fails. Returns when to look again.
     pub(super) fn start_flights(
         &mut self,
-        mut means: Means,
+        mut budget: TurnBudget,
         started: &mut Vec<FlightId>,
         now: Millis,
     ) -> Result<Option<Millis>> {
@@ -55,7 +55,7 @@ impl<T: Tables> Engine<T> {
         // Whoever has fewest in flight goes first, so endpoints that hang come after one that answers.
         while let Some(next) = (0..contenders.len()).min_by_key(|index| self.rank(contenders[*index].0)) {
             let (route, steps) = &mut contenders[next];
-            match self.step(route, &mut means, now)? {
+            match self.step(route, &mut budget, now)? {
                 Step::Started(seq) => started.push(FlightId { endpoint: route.endpoint.id, seq }),
                 Step::Worked(work) if *steps + work < STEPS_PER_TURN => *steps += work,
                 Step::Worked(_) => {
@@ -96,7 +96,7 @@ impl<T: Tables> Engine<T> {
     }
 
     /// Looks at the lane's next candidate.
-    fn step(&mut self, route: &Route, means: &mut Means, now: Millis) -> Result<Step> {
+    fn step(&mut self, route: &Route, budget: &mut TurnBudget, now: Millis) -> Result<Step> {
         let (id, tallied) = (route.endpoint.id, self.ledger.tallied);
         let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) else {
             return Ok(Step::Stopped(None));
@@ -130,10 +130,10 @@ impl<T: Tables> Engine<T> {
             Allowance::At(time) => return Ok(Step::Stopped(Some(time))),
             Allowance::NotYet => return Ok(Step::Stopped(None)),
         };
-        if means.attempts == 0 || means.memory == 0 && live.bytes_in_flight() >= ASSURED_BYTES {
+        if budget.attempts == 0 || budget.memory == 0 && live.bytes_in_flight() >= ASSURED_BYTES {
             return Ok(Step::Stopped(None));
         }
-        if means.bytes_to_sign == 0 {
+        if budget.bytes_to_sign == 0 {
             return Ok(Step::Stopped(Some(now)));
         }
         if is_probe {
@@ -146,7 +146,7 @@ impl<T: Tables> Engine<T> {
             None => None,
         };
         Ok(match flight {
-            Some(flight) => self.take_off(route, flight, is_probe, means, now),
+            Some(flight) => self.take_off(route, flight, is_probe, budget, now),
             None => Step::Worked(1),
         })
     }
@@ -188,11 +188,18 @@ impl<T: Tables> Engine<T> {
         Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts: endpoint.fresh_starts }))
     }
 
-    fn take_off(&mut self, route: &Route, flight: Flight, is_probe: bool, means: &mut Means, now: Millis) -> Step {
+    fn take_off(
+        &mut self,
+        route: &Route,
+        flight: Flight,
+        is_probe: bool,
+        budget: &mut TurnBudget,
+        now: Millis,
+    ) -> Step {
         let (id, seq) = (route.endpoint.id, flight.entry.seq);
-        means.attempts -= 1;
-        means.memory = means.memory.saturating_sub(flight.bytes());
-        means.bytes_to_sign = means.bytes_to_sign.saturating_sub(flight.entry.size);
+        budget.attempts -= 1;
+        budget.memory = budget.memory.saturating_sub(flight.bytes());
+        budget.bytes_to_sign = budget.bytes_to_sign.saturating_sub(flight.entry.size);
         self.start_count += 1;
         if let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) {
             throttle::note_started(route, lane, live, is_probe, now);

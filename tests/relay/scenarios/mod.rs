@@ -12,4 +12,5 @@ mod records;
 mod replays;
 mod retention;
 mod rig;
+mod surge;
 mod throughput;

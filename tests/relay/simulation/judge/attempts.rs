@@ -87,11 +87,12 @@ impl LaneAccount {
         if let Some(pause) = reply.and_then(pause_of) {
             self.paused_until = self.paused_until.max(ended_at + pause);
             self.resumes_by = self.resumes_by.max(now + pause);
+            return;
         }
         match reply.map(|reply| reply.status) {
             Some(200..300) => self.failures_in_a_row = 0,
             Some(410) => self.is_gone = true,
-            Some(429 | 500..) | None => self.failures_in_a_row += 1,
+            Some(500..) | None => self.failures_in_a_row += 1,
             Some(_) => {}
         }
     }
