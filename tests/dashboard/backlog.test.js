@@ -136,7 +136,7 @@ test("a message with too many events to read says so", async (t) => {
   await heading(page, "Timeline").waitFor();
   assert.equal(await page.locator(".notice").count(), 0);
   await page.goto(`${gateway.url}/#/emails/receipt-2`);
-  await notice(page, "from the first and last 200 only").waitFor();
+  await notice(page, "too many events to read them all").waitFor();
 });
 
 test("an older gateway, which lacks these fields and refuses them, can still be read and edited", async (t) => {
