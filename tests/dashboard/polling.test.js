@@ -31,8 +31,8 @@ async function usage() {
 /** Waits until the shard has nothing to do by itself, so that only the page reads. */
 function rested() {
   return until(async () => {
-    const { alarm, open } = await gateway.probe("main/0");
-    return open === 0 && (alarm === null || alarm > Date.now() + 60_000);
+    const { alarm, isInAlarm } = await gateway.probe("main/0");
+    return !isInAlarm && (alarm === null || alarm > Date.now() + 60_000);
   });
 }
 
