@@ -138,8 +138,9 @@ impl<T: ControlTables> Control<T> {
         self.wake(now, now)?;
         self.tables.transaction(|| {
             storage::save(&self.tables, "registry", &new)?;
-            self.save_permit_book(book)
+            self.save_permit_book(&book)
         })?;
+        self.permit_book.replace(book);
         self.registry.replace(Rc::new(new));
         Ok(result)
     }

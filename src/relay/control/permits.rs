@@ -48,15 +48,15 @@ impl<T: ControlTables> Control<T> {
             allotment.note_heard(endpoint, has_heard, now);
             permits.push(allotment.grant(endpoint, call.shard, demand, call.sent_at, now));
         }
-        self.save_permit_book(book)?;
+        self.save_permit_book(&book)?;
+        self.permit_book.replace(book);
         Ok(permits)
     }
 
-    pub(super) fn save_permit_book(&self, book: PermitBook) -> Result<()> {
-        if book != *self.permit_book.borrow() {
-            storage::save(&self.tables, "permits", &book)?;
+    pub(super) fn save_permit_book(&self, book: &PermitBook) -> Result<()> {
+        if *book != *self.permit_book.borrow() {
+            storage::save(&self.tables, "permits", book)?;
         }
-        self.permit_book.replace(book);
         Ok(())
     }
 }

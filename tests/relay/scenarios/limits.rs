@@ -1,7 +1,8 @@
 //! `concurrency` and `rateLimit` hold for an endpoint as a whole, and all of them is used.
 
+use hooksieve::relay::calls::Change;
 use hooksieve::relay::{MINUTE, SECOND};
-use serde_json::json;
+use serde_json::{Value, json};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::rig::{Rig, about};
@@ -124,4 +125,22 @@ fn a_changed_rate_applies_at_once_in_every_shard() {
     rig.patch("app", json!({ "rateLimit": 10 }));
     rig.run_for(SECOND);
     assert_eq!(rig.times("app"), [0, 1000, 1100, 1200, 1300, 1400]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_deletion_that_fails_leaves_what_was_granted() {
+    for statement in 0.. {
+        let rig = Rig::with_shards(2);
+        rig.add("app", json!({ "concurrency": 3 }), Reply::after(5 * SECOND, 200));
+        rig.send_all(vec![about("one"); 3]);
+        rig.run_for(100);
+        rig.control().disk.fails_after.set(Some(statement));
+        let deletion = rig.world.clone().change_endpoint("app".into(), Change::Delete, Value::Null);
+        if rig.world.clock.finish(deletion).is_ok() {
+            return assert!(statement > 2);
+        }
+        send_mail(&rig, 3);
+        rig.run_for(11 * SECOND);
+        assert_eq!(rig.seen("app", |visit| visit.at / SECOND), [0, 0, 0, 5, 5, 5]);
+    }
 }
