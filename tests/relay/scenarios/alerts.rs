@@ -1,8 +1,10 @@
 //! Alerts say what is so, whatever becomes of the calls that report it.
 
 use hooksieve::relay::alerts::{Trouble, TroubleKind};
-use hooksieve::relay::calls::{GetIncidents, ReportTroubles};
-use hooksieve::relay::{MINUTE, SECOND};
+use hooksieve::relay::calls::{GetIncidents, GetRefusalCounts, GetSources, ReportTroubles, TakeNotes};
+use hooksieve::relay::refusals::{Notes, Refusal};
+use hooksieve::relay::stats::Range;
+use hooksieve::relay::{MINUTE, Problem, SECOND};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -45,4 +47,45 @@ fn a_report_that_was_overtaken_is_refused() {
     assert_eq!(is_open_after(Some(5), true), (true, true));
     // The first release's shards do not say when.
     assert_eq!(is_open_after(None, false), (true, false));
+}
+
+fn refuse(rig: &Rig, count: u64) {
+    let refusal = Refusal { count, ..Refusal::new(&Problem::not_found("source"), Vec::new(), rig.world.now()) };
+    rig.call_control(TakeNotes([("shop".into(), Notes { refusals: vec![refusal], setup_token: None })].into()))
+        .unwrap();
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_spike_in_refusals_is_announced_and_resolves_by_itself() {
+    let rig = Rig::new();
+    refuse(&rig, 49);
+    rig.run_for(MINUTE);
+    assert_eq!(rig.alerts(), []);
+    refuse(&rig, 1);
+    rig.run_for(SECOND);
+    assert_eq!(rig.alerts(), [(TroubleKind::RefusalSpike, true)]);
+    rig.run_for(10 * MINUTE);
+    assert_eq!((&rig.alerts()[1..], rig.control().disk.alarm.get()), (&[(TroubleKind::RefusalSpike, false)][..], None));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn refusals_are_written_seldom_but_before_they_are_shown_or_forgotten() {
+    let rig = Rig::new();
+    let shown = || rig.call_control(GetSources).unwrap()["shop"].refusals.by_code["not_found"];
+    refuse(&rig, 1);
+    rig.control().disk.usage.take();
+    for _ in 0..5 {
+        refuse(&rig, 1);
+        rig.run_for(SECOND);
+    }
+    assert_eq!(rig.control().disk.usage.take().rows_written, 0);
+    rig.run_for(MINUTE);
+    assert_eq!(shown(), 6);
+    refuse(&rig, 1);
+    refuse(&rig, 1);
+    assert_eq!(shown(), 8);
+    rig.world.crash(&rig.control());
+    assert_eq!(shown(), 8);
+    let counts = rig.call_control(GetRefusalCounts(Range::named("1h", rig.world.now()).unwrap())).unwrap();
+    assert_eq!(Vec::from_iter(counts["shop"].values().map(|counts| counts.refused)), [6, 2]);
 }

@@ -4,6 +4,7 @@ mod alarms;
 mod alerts;
 mod bounds;
 mod email;
+mod first_release;
 mod layouts;
 mod limits;
 mod manners;

@@ -51,7 +51,7 @@ impl World {
                 "timestamp": occurred_at / 1000, "recipient": recipient_of(number),
                 "message": { "headers": { "message-id": subject } },
             }});
-            let (event, token) = (event.to_string().into_bytes(), format!("{number:050}"));
+            let (event, token) = (event.to_string().into_bytes(), token_of(number));
             signer("mailgun").sign(&Unsigned::new(&event, &token, self.now())).unwrap().body.unwrap()
         };
         self.judge.borrow_mut().event_made(news, body);
@@ -60,6 +60,14 @@ impl World {
 
     /// One request. Only the shop's can have several events.
     pub async fn send(self: Rc<Self>, events: Vec<EventNumber>) -> Result<Stored> {
+        let sending = self.judge.borrow_mut().request_sent(&events);
+        let answer = self.clone().post(events.clone()).await;
+        self.judge.borrow_mut().sender_answered(sending, &events, &answer);
+        answer
+    }
+
+    /// Without the judge, who expects every request to be genuine.
+    pub async fn post(self: Rc<Self>, events: Vec<EventNumber>) -> Result<Stored> {
         let (source, bodies) = self.judge.borrow().source_and_bodies(&events);
         let mut body = bodies.join(&b',');
         let mut signed_headers = Vec::new();
@@ -71,11 +79,7 @@ impl World {
         let mut headers = vec![("content-type", "application/json")];
         headers.extend(signed_headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         let request = Request { url: Some(URL), method: Some("POST"), ..Request::new(&body, &headers, self.now()) };
-
-        let sending = self.judge.borrow_mut().request_sent(&events);
-        let answer = self.ingest(source, &request).await;
-        self.judge.borrow_mut().sender_answered(sending, &events, &answer);
-        answer
+        self.ingest(source, &request).await
     }
 
     async fn ingest(self: &Rc<Self>, source: &str, request: &Request<'_>) -> Result<Stored> {
@@ -94,6 +98,10 @@ impl World {
 
 pub fn recipient_of(event: EventNumber) -> String {
     format!("person{event}@example.com")
+}
+
+pub fn token_of(event: EventNumber) -> String {
+    format!("{event:050}")
 }
 
 fn signer(provider: &str) -> Signer {
