@@ -7,6 +7,7 @@ use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::rig::{Rig, about};
+use crate::simulation::disk::PAGE_BYTES;
 use crate::simulation::origin::Reply;
 use crate::simulation::world::Settings;
 
@@ -97,4 +98,20 @@ fn a_change_is_sent_again_until_a_shard_has_it() {
     rig.shard().is_cut_off.set(false);
     rig.run_for(MINUTE);
     assert_eq!((rig.times("app"), rig.control().disk.alarm.get()), (vec![30 * SECOND], None));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_bulk_replay_that_cannot_be_written_is_tried_every_ten_seconds() {
+    let rig = Rig::new();
+    rig.send(100);
+    rig.add("app", json!({}), Reply::after(0, 200));
+    rig.run_for(MINUTE);
+    let disk = &rig.shard().disk;
+    disk.cap.set(disk.bytes() + PAGE_BYTES);
+    rig.replay_all(Filter::default());
+    rig.run_for(35 * SECOND);
+    assert_eq!(rig.usage().refusals_at_cap, 4);
+    disk.cap.set(rig.world.cap());
+    rig.run_for(6 * SECOND);
+    assert_eq!(rig.times("app").len(), 100);
 }

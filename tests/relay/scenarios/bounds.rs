@@ -1,5 +1,8 @@
 //! How much a shard writes, reads and keeps.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use hooksieve::relay::alerts::TroubleKind;
 use hooksieve::relay::calls::ListEvents;
 use hooksieve::relay::cursor::Order;
@@ -81,7 +84,7 @@ fn a_long_line_does_not_hold_up_another_endpoint() {
     let rig = Rig::new();
     rig.add("ordered", json!({ "ordered": true }), Reply::HANG);
     rig.add("other", json!({ "concurrency": 1 }), Reply::HANG);
-    let written = std::rc::Rc::new(std::cell::Cell::new(0));
+    let written = Rc::new(Cell::new(0));
     let (disk, noted) = (rig.shard().disk.clone(), written.clone());
     rig.world.origins.set("other", move |_| {
         noted.set(disk.rows().deliveries.len());
@@ -91,6 +94,8 @@ fn a_long_line_does_not_hold_up_another_endpoint() {
     rig.run_for(SECOND);
     assert!(written.get() <= 128, "{} rows came first", written.get());
     assert_eq!((rig.times("ordered"), rig.shard().disk.rows().deliveries.len()), (vec![0], 599));
+    // The deposit, the assignment and one run, since each turn lines up many.
+    assert_eq!(rig.shard().requests.get(), 3);
 }
 
 #[wasm_bindgen_test(unsupported = test)]
@@ -103,4 +108,31 @@ fn a_listing_that_finds_nothing_stops_and_says_where() {
     let call = ListEvents { filter, emails_only: false, order: Order::Asc, position: 0, limit: 49 };
     let listing = rig.call(shop(0), call).unwrap();
     assert_eq!((listing.examined, listing.slice.stopped_at), (2050, rig.place_of(2049).map(|(_, seq)| seq)));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_shard_that_is_over_its_limit_replays_one_event_at_a_time() {
+    let rig = Rig::new();
+    rig.add("app", json!({}), Reply::after(0, 200));
+    rig.send(200);
+    rig.run_for(SECOND);
+    rig.patch("app", json!({ "enabled": false }));
+    rig.world.deploy(Settings { storage_limit: rig.shard().disk.bytes() / 106 * 100, ..Settings::default() });
+    let id = rig.replay_all(Filter::default());
+    rig.run_for(5 * MINUTE);
+    assert_eq!(rig.summary().counters.replays[&id].events, 1);
+    rig.switch_on("app");
+    rig.run_for(SECOND);
+    assert_eq!(rig.summary().counters.replays[&id].delivered, 200);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_batch_that_would_pass_the_limit_is_refused_whole() {
+    let rig = Rig::with(Settings { storage_limit: LIMIT, ..Settings::default() });
+    // The second is found to be too large only once it has been written.
+    let answers = [600, 400, 250].map(|count| {
+        let events: Vec<_> = (0..count).map(|_| rig.world.make_event(PLAIN)).collect();
+        (rig.try_send(&events).map(|stored| stored.accepted).map_err(|problem| problem.code), rig.usage().rollbacks)
+    });
+    assert_eq!(answers, [(Err(ProblemCode::StorageFull), 0), (Err(ProblemCode::StorageFull), 1), (Ok(250), 0)]);
 }

@@ -103,3 +103,17 @@ fn retries_and_new_events_take_turns() {
     rig.run_for(2 * SECOND);
     assert_eq!(rig.events("app"), [0, 1, 2, 3, 0, 4, 1, 5, 2, 6]);
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn endpoints_take_turns_and_the_one_with_fewest_in_flight_goes_first() {
+    let rig = Rig::new();
+    rig.add("a", json!({}), Reply::HANG);
+    rig.add("b", json!({}), Reply::HANG);
+    rig.add("c", json!({}), Reply::after(10, 200));
+    for _ in 0..2 {
+        rig.send(2);
+        rig.run_for(100);
+    }
+    let names: String = rig.world.origins.visits.take().into_iter().map(|visit| visit.endpoint).collect();
+    assert_eq!(names, "abcabcccabab");
+}
