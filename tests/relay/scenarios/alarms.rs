@@ -1,5 +1,6 @@
 //! Work goes on after a crash, a failed statement or a lost alarm.
 
+use hooksieve::relay::alerts::TroubleKind;
 use hooksieve::relay::calls::Change;
 use hooksieve::relay::filter::Filter;
 use hooksieve::relay::{DAY, HOUR, MINUTE, SECOND};
@@ -114,4 +115,43 @@ fn a_bulk_replay_that_cannot_be_written_is_tried_every_ten_seconds() {
     disk.cap.set(rig.world.cap());
     rig.run_for(6 * SECOND);
     assert_eq!(rig.times("app").len(), 100);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_shard_that_is_awake_stops_trusting_an_alarm_that_is_overdue() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "retry": [2] }), Reply::after(0, 400));
+    rig.send(1);
+    rig.run_for(SECOND);
+    rig.world.drop_alarm(&rig.shard());
+    rig.run_for(8 * SECOND);
+    rig.send(1);
+    rig.run_for(SECOND);
+    assert_eq!(rig.times("app"), [0, 9 * SECOND, 9 * SECOND]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn waking_leaves_an_alarm_that_is_still_to_come() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "retry": [600] }), Reply::after(0, 400));
+    rig.send(1);
+    rig.run_for(MINUTE);
+    rig.usage();
+    rig.summary();
+    assert_eq!(rig.usage().alarms_set, 0);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn the_cron_wakes_a_shard_that_has_only_a_trouble_to_report() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "retry": "none" }), Reply::after(SECOND, 400));
+    rig.send(1);
+    rig.control().is_cut_off.set(true);
+    rig.run_for(MINUTE);
+    rig.world.drop_alarm(&rig.shard());
+    rig.control().is_cut_off.set(false);
+    rig.run_for(MINUTE);
+    assert_eq!(rig.alerts(), []);
+    rig.cron();
+    assert_eq!(rig.alerts(), [(TroubleKind::AttemptsExhausted, true)]);
 }

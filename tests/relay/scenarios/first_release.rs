@@ -10,6 +10,7 @@ use wasm_bindgen_test::wasm_bindgen_test;
 use super::rig::{Rig, about, shop};
 use crate::simulation::origin::Reply;
 use crate::simulation::sender::{MAIL, News, token_of};
+use crate::simulation::world::Settings;
 
 fn claim(rig: &Rig, token: &str, key: &str) -> Result<(), ProblemCode> {
     let call = ClaimToken { token: token.into(), key: key.into() };
@@ -28,7 +29,9 @@ fn a_token_that_it_bound_to_one_event_is_refused_with_another() {
 
 #[wasm_bindgen_test(unsupported = test)]
 fn its_tokens_are_forgotten_once_they_are_old() {
-    let (rig, shard) = (Rig::new(), ShardName { source: MAIL.into(), index: 0 });
+    let rig = Rig::with(Settings { retention: 8 * DAY, ..Settings::default() });
+    let shard = ShardName { source: MAIL.into(), index: 0 };
+    rig.send_all([News { source: MAIL, event_type: "opened", ..about("m") }]);
     for token in 0..200 {
         claim(&rig, &token.to_string(), "key").unwrap();
     }

@@ -144,3 +144,22 @@ fn a_deletion_that_fails_leaves_what_was_granted() {
         assert_eq!(rig.seen("app", |visit| visit.at / SECOND), [0, 0, 0, 5, 5, 5]);
     }
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_shard_asks_for_as_much_as_is_due_and_no_more() {
+    let rig = Rig::with_shards(2);
+    rig.add("app", json!({ "concurrency": 40, "retry": [3600] }), Reply::after(0, 400));
+    rig.send_all(vec![about("one"); 40]);
+    rig.run_for(SECOND);
+    rig.set_reply("app", Reply::after(SECOND, 200));
+    rig.send_all([about("one")]);
+    rig.run_for(1);
+    let book: Value = serde_json::from_str(&rig.control().disk.rows().records["permits"].0).unwrap();
+    let held = book["1"]["holds"].as_object().unwrap().values().map(|hold| &hold["concurrency"]);
+    assert_eq!(Vec::from_iter(held), [1]);
+
+    rig.run_for(5 * SECOND - 1);
+    rig.patch("app", json!({ "retry": [1] }));
+    rig.run_for(SECOND);
+    assert_eq!(rig.count_between("app", 6 * SECOND, 6 * SECOND + 5), 40);
+}

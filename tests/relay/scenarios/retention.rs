@@ -76,3 +76,17 @@ fn a_busy_shard_expires_events_without_the_cron() {
     rig.run_for(5 * SECOND);
     assert_eq!([0, 1].map(|event| rig.place_of(event).is_some()), [false, true]);
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn an_event_that_expires_before_its_lane_has_come_to_it_is_not_sent_again() {
+    let rig = Rig::with(Settings { retention: MINUTE, ..Settings::default() });
+    rig.add("app", json!({ "concurrency": 1, "timeout": 60 }), Reply::after(50 * SECOND, 200));
+    rig.send(15);
+    rig.run_for(SECOND);
+    // A replay takes it out of turn.
+    rig.replay(13, None).unwrap();
+    rig.run_for(9 * MINUTE);
+    assert_eq!(rig.place_of(13), None);
+    rig.run_for(10 * MINUTE);
+    assert_eq!(rig.events("app"), [0, 13, 1, 13, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14]);
+}
