@@ -35,7 +35,7 @@ impl<T: Tables> Engine<T> {
         if !layouts.is_subset(&deposit.checked) {
             return Ok(Receipt { accepted: None, layouts });
         }
-        self.surge.note_request(now);
+        self.fairness.surge.note_request(now);
         let stored = self.insert_deposit(deposit, bodies, offset, now);
         let is_on = |id: &EndpointId| self.assignment.endpoint(*id).is_some_and(|endpoint| endpoint.settings.enabled);
         let is_urgent = stored.iter().flatten().any(|entry| entry.targets.iter().any(is_on));

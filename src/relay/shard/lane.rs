@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::held_permit::HeldPermit;
 use super::queue::{Pick, Queue};
+use super::quota::Quota;
 use super::tables::Entry;
 use crate::relay::memory::SMALL_BODY_BYTES;
 use crate::relay::{Millis, Seq};
@@ -20,8 +21,9 @@ pub struct LiveLane {
     pub last_start: u64,
     /// When it last sent a request to a server that only fails.
     pub probed_at: Millis,
-    /// The end of the surge's window in which it last started an attempt, and how many it started in that window.
-    pub surge_starts: (Millis, usize),
+    /// When its server last took or refused an event.
+    pub answered_at: Millis,
+    pub surge_starts: Quota,
     pub permit: HeldPermit,
     /// The end of the pause, and whether of the 410, that the control object has been told.
     pub told_pause: Millis,
@@ -50,7 +52,8 @@ impl LiveLane {
             ready: 0,
             last_start: 0,
             probed_at: 0,
-            surge_starts: (0, 0),
+            answered_at: 0,
+            surge_starts: Quota::default(),
             permit: HeldPermit::default(),
             told_pause: 0,
             told_gone: false,

@@ -15,6 +15,7 @@ mod assign;
 mod connections;
 mod errand;
 mod expiry;
+mod fairness;
 mod figures;
 mod held_permit;
 mod intake;
@@ -22,6 +23,7 @@ mod lane;
 mod ledger;
 mod permits;
 mod queue;
+mod quota;
 mod record;
 mod replay;
 mod report;
@@ -64,7 +66,7 @@ pub struct Engine<T: Tables> {
     /// The newest event.
     head: Seq,
     space: space::Space,
-    surge: surge::Surge,
+    fairness: fairness::Fairness,
     /// One for each lane of the ledger.
     live_lanes: BTreeMap<EndpointId, lane::LiveLane>,
     /// Counts the attempts that have started, to tell which lane has waited longest.
@@ -95,7 +97,7 @@ impl<T: Tables> Engine<T> {
             stored_ledger: ledger.clone(),
             ledger,
             space: space::Space::measured(tables.size()?),
-            surge: surge::Surge::default(),
+            fairness: fairness::Fairness::default(),
             live_lanes: BTreeMap::new(),
             start_count: 0,
             connections: connections::Connections::default(),

@@ -121,6 +121,11 @@ impl<T: Tables> Engine<T> {
                 lane.health.record_attempt(attempt.succeeded(), now);
             }
         }
+        if matches!(outcome.verdict(), Verdict::Taken | Verdict::Refused)
+            && let Some(live) = self.live_lanes.get_mut(&endpoint.id)
+        {
+            live.answered_at = now;
+        }
         if !attempt.succeeded() {
             self.log_failure(endpoint, &delivery, &attempt);
         } else if endpoint.settings.ordered {

@@ -6,6 +6,7 @@
 
 use super::Engine;
 use super::alarm::PAUSE_AFTER_ERROR;
+use super::connections::OWN_CONNECTIONS;
 use super::errand::{Errand, Next, Turn};
 use super::queue::READ_AHEAD;
 use super::start::TurnBudget;
@@ -53,10 +54,11 @@ impl<T: Tables> Engine<T> {
         self.run.as_ref().is_some_and(|run| run.wants_turn)
     }
 
-    /// How long to wait before that turn after all. Answers come in bunches, and one commit can record them all.
+    /// How long to wait before that turn after all. Answers come in bunches, and one commit can record them all. And
+    /// where couriers share the shard's thread, as in the local runtime, turns without a pause would starve its sockets.
     pub fn linger(&self) -> Option<Millis> {
         let in_flight: usize = self.live_lanes.values().map(|live| live.flights.len()).sum();
-        if (1..in_flight).contains(&self.outcomes.len()) { Some(1) } else { None }
+        if (1..in_flight).contains(&self.outcomes.len()) || in_flight > OWN_CONNECTIONS { Some(1) } else { None }
     }
 
     /// `free_bytes` is what is left of the memory that deliveries may take.
@@ -80,7 +82,7 @@ impl<T: Tables> Engine<T> {
 
     /// In a surge each request would otherwise bring a turn, with nothing for it to start.
     pub(super) fn ask_for_turn_soon(&mut self, now: Millis) {
-        let is_soon_enough = |run: &Run| self.surge.window_end(now).is_some_and(|end| run.next_turn_at <= end);
+        let is_soon_enough = |run: &Run| self.fairness.surge.window_end(now).is_some_and(|end| run.next_turn_at <= end);
         if !self.run.as_ref().is_some_and(is_soon_enough) {
             self.ask_for_turn();
         }

@@ -122,7 +122,7 @@ impl<T: Tables> Engine<T> {
         }
         live.ready = if live.queue.has_unread(tallied, now) { waiting } else { live.queue.len().min(waiting) };
 
-        if let Some(time) = throttle::yields_until(route, live, self.surge.window_end(now)) {
+        if let Some(time) = self.fairness.yields_until(route, lane, live, now) {
             return Ok(Step::Stopped(Some(time)));
         }
         let is_probe = match throttle::allowance(route, lane, live, now) {
@@ -203,9 +203,7 @@ impl<T: Tables> Engine<T> {
         self.start_count += 1;
         if let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) {
             throttle::note_started(route, lane, live, is_probe, now);
-            if let Some(window_end) = self.surge.window_end(now) {
-                throttle::note_started_in_surge(live, window_end);
-            }
+            self.fairness.note_started(route, lane, live, now);
             live.last_start = self.start_count;
             live.queue.note_started(flight.pick);
             live.flights.insert(seq, flight);

@@ -69,19 +69,6 @@ pub fn note_started(route: &Route, lane: &mut Lane, live: &mut LiveLane, is_prob
     }
 }
 
-/// During a surge a lane starts only what needs no courier in each window, unless its owner has set a concurrency.
-/// Returns when the window ends, if the lane has had its share.
-pub fn yields_until(route: &Route, live: &LiveLane, window_end: Option<Millis>) -> Option<Millis> {
-    let (counted_until, started) = live.surge_starts;
-    let has_had_share = window_end == Some(counted_until) && started >= OWN_CONNECTIONS;
-    if has_had_share && route.endpoint.settings.concurrency.is_none() { window_end } else { None }
-}
-
-pub fn note_started_in_surge(live: &mut LiveLane, window_end: Millis) {
-    let (counted_until, started) = live.surge_starts;
-    live.surge_starts = (window_end, if counted_until == window_end { started + 1 } else { 1 });
-}
-
 pub fn note_verdict(lane: &mut Lane, verdict: Verdict, now: Millis) {
     match verdict {
         Verdict::Taken => lane.failures_in_a_row = 0,

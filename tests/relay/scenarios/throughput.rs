@@ -47,7 +47,7 @@ fn a_healthy_endpoint_is_not_held_up_by_49_that_hang() {
         rig.send(1);
         rig.run_for(500);
     }
-    assert_eq!(rig.times("healthy"), [0, 500, 1000, 1500, 2000, 2500]);
+    assert_eq!(rig.times("healthy"), [3, 501, 1001, 1501, 2001, 2501]);
 }
 
 #[wasm_bindgen_test(unsupported = test)]
@@ -116,4 +116,19 @@ fn endpoints_take_turns_and_the_one_with_fewest_in_flight_goes_first() {
     }
     let names: String = rig.world.origins.visits.take().into_iter().map(|visit| visit.endpoint).collect();
     assert_eq!(names, "abcabcccabab");
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn servers_that_do_not_answer_share_a_ration_of_starts_and_one_that_does_is_outside_it() {
+    let rig = Rig::new();
+    for index in 0..30 {
+        rig.add(&format!("hangs{index}"), json!({}), Reply::HANG);
+    }
+    rig.add("healthy", json!({}), Reply::after(20, 200));
+    rig.send(100);
+    rig.run_for(950);
+    let hanging: usize = (0..30).map(|index| rig.times(&format!("hangs{index}")).len()).sum();
+    // A first attempt each, and five rations of 24, of which the healthy endpoint may have had one.
+    assert!((149..=150).contains(&hanging), "{hanging}");
+    assert_eq!(rig.count_between("healthy", 0, 200), 100);
 }
