@@ -44,7 +44,7 @@ struct History {
 
 pub fn live(seed: u64) -> Happenings {
     let mut rng = Rng::with_seed(seed);
-    let has_small_disk = rng.u8(..4) == 0;
+    let has_small_disk = rng.u8(..3) == 0;
     let settings = Settings {
         shop_shards: rng.u16(..=3).max(1),
         mail_shards: rng.u16(..=2).max(1),

@@ -59,6 +59,8 @@ pub struct Flying {
     given_up_at: Millis,
     /// The endpoint has been switched on, or given another URL, since it started.
     is_overruled: bool,
+    /// Its request is no longer open at the origin: it was answered, timed out, or dropped by its courier.
+    pub(super) has_ended: bool,
     /// When it ended, and the reply unless it timed out.
     answer: Option<(Millis, Option<Reply>)>,
 }
@@ -120,7 +122,7 @@ impl Judge {
         };
         trace!(self, "starts {ticket:?}");
 
-        lane.flying.retain(|_, flying| flying.answer.is_none() || now < flying.given_up_at);
+        lane.flying.retain(|_, flying| !flying.has_ended || now < flying.given_up_at);
         let Some(debt) = lane.debts.get(&seq).filter(|debt| debt.is_open()) else { panic!("not owed: {ticket:?}") };
         assert!(!lane.flying.contains_key(&seq), "in flight already: {ticket:?}");
         assert!(endpoint.settings.enabled && !lane.is_gone, "the endpoint is off: {ticket:?}");
@@ -142,7 +144,10 @@ impl Judge {
             lane.probed_at = now;
         }
         let (was_asked, given_up_at) = (debt.asked > 0, now + post.timeout + WAIT_FOR_COURIER);
-        lane.flying.insert(seq, Flying { ticket: number, was_asked, given_up_at, is_overruled: false, answer: None });
+        lane.flying.insert(
+            seq,
+            Flying { ticket: number, was_asked, given_up_at, is_overruled: false, has_ended: false, answer: None },
+        );
         self.check_pace(route);
         for (happening, is_so) in [("attempt", true), ("probe", is_probe), ("stale mark", is_stale)] {
             if is_so {
@@ -238,7 +243,7 @@ impl Judge {
         }
     }
 
-    fn lane_flying(&mut self, ticket: &Ticket) -> Option<&mut LaneAccount> {
+    pub(super) fn lane_flying(&mut self, ticket: &Ticket) -> Option<&mut LaneAccount> {
         let lane = self.account(&ticket.shard).lanes.get_mut(&ticket.endpoint)?;
         if lane.flying.get(&ticket.seq)?.ticket == ticket.number { Some(lane) } else { None }
     }

@@ -65,6 +65,9 @@ impl Judge {
 
     pub fn request_ended(&mut self, ticket: &Ticket) {
         self.limits.endpoints.entry(ticket.endpoint).or_default().open.remove(&ticket.number);
+        if let Some(flying) = self.lane_flying(ticket).and_then(|lane| lane.flying.get_mut(&ticket.seq)) {
+            flying.has_ended = true;
+        }
     }
 
     pub(super) fn check_pace(&mut self, route: &Route) {
