@@ -95,7 +95,9 @@ impl Judge {
         let (news, sent_at) = (event.news.clone(), *event.requests.values().min().unwrap());
         let known_layouts = &self.shards[shard].assignment.layouts;
         assert!(shard.source == news.source && known_layouts.contains(&layout), "event {number} is misplaced");
-        let has_raced = sent_at <= self.deployed_at || *known_layouts != live_layouts(&self.registry, news.source);
+        // A resend goes to the shard that holds its key, where the first copy may expire just before it arrives.
+        let has_raced = sent_at <= self.deployed_at.max(event.deleted_at)
+            || *known_layouts != live_layouts(&self.registry, news.source);
 
         // Exempt: one of the two was placed while the layouts changed, or both were on their way at once.
         let is_race = |other: &StoredCopy| has_raced || other.has_raced || other.stored_at >= sent_at;
