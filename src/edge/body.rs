@@ -45,6 +45,7 @@ pub async fn of_request(invocation: &Invocation, max_bytes: usize) -> Result<Lea
     for piece in pieces {
         let end = start + piece.length() as usize;
         piece.copy_to(&mut bytes[start..end]);
+        host::discard(&piece);
         start = end;
     }
     Ok(LeasedBody { bytes, lease })

@@ -54,6 +54,7 @@ impl Courier {
                 }
             });
             join_all(requests).await;
+            host::discard(&bodies);
             let _ = writer.close().await;
         });
         Ok(response)

@@ -8,11 +8,12 @@ use std::time::Duration;
 use futures_util::future::{Either, select};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
-use worker::js_sys::{self, Array, Object, Reflect};
+use worker::js_sys::{self, Array, Object, Reflect, Uint8Array};
 use worker::{Delay, Env, console_error, console_log};
 
 use crate::relay::config::Config;
 use crate::relay::log::LogLine;
+use crate::relay::memory::TINY_BODY_BYTES;
 use crate::relay::network::CallError;
 use crate::relay::{Millis, Problem, ProblemCode, Result};
 
@@ -20,6 +21,11 @@ use crate::relay::{Millis, Problem, ProblemCode, Result};
 extern "C" {
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
     fn fill_random(bytes: &mut [u8]);
+
+    #[wasm_bindgen(js_name = ArrayBuffer)]
+    type Detachable;
+    #[wasm_bindgen(method, catch)]
+    fn transfer(this: &Detachable, length: u32) -> Result<JsValue, JsValue>;
 }
 
 thread_local! {
@@ -61,6 +67,14 @@ pub fn object(properties: &[(&str, &JsValue)]) -> Result<Object> {
 
 pub fn header_list<'a>(headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Array {
     headers.into_iter().map(|(name, value)| Array::of2(&name.into(), &value.into())).collect()
+}
+
+/// Frees the whole buffer behind a large array that nothing will read again. The garbage collector would wait until
+/// tens of megabytes had piled up, which may count against the isolate's limit.
+pub fn discard(array: &Uint8Array) {
+    if array.length() as usize > TINY_BODY_BYTES {
+        let _ = array.buffer().unchecked_ref::<Detachable>().transfer(0);
+    }
 }
 
 pub fn now() -> Millis {

@@ -68,6 +68,12 @@ impl Packed {
     }
 }
 
+impl Drop for Packed {
+    fn drop(&mut self) {
+        host::discard(&self.0);
+    }
+}
+
 impl Part<'_> {
     fn length(&self) -> u32 {
         match self {

@@ -81,7 +81,9 @@ impl Histogram {
 
 impl AddAssign<&Self> for Histogram {
     fn add_assign(&mut self, other: &Self) {
-        other.buckets.iter().enumerate().for_each(|(bucket, count)| self.add_to(bucket, *count));
+        for (bucket, count) in other.buckets.iter().enumerate() {
+            self.add_to(bucket, *count);
+        }
         self.sum += other.sum;
     }
 }
@@ -89,7 +91,9 @@ impl AddAssign<&Self> for Histogram {
 impl Counts {
     pub fn total<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut total = Self::default();
-        parts.into_iter().for_each(|part| total += part);
+        for part in parts {
+            total += part;
+        }
         total
     }
 

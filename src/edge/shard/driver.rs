@@ -126,8 +126,10 @@ impl Driver {
 
     async fn follow_trip(&self, trip: TripId, courier: &ShardName, call: Carry, bodies: Vec<SqlBody>) -> TripEnd {
         let answer = self.stubs.stream(courier, &call, bodies.iter().filter_map(SqlBody::whole).map(Part::InJs)).await;
-        // The courier has its own copies now.
-        drop(bodies);
+        // The message had copies of them.
+        for body in bodies.iter().filter_map(SqlBody::whole) {
+            host::discard(body);
+        }
         let response = match answer {
             Ok(response) => response,
             Err(CallError::Refused(_)) => return TripEnd::Refused,

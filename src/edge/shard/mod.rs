@@ -81,7 +81,9 @@ impl ShardObject {
         if is_waking {
             driver.restore_alarm().await?;
         }
-        driver.answer(&message.call, &message.bodies).await
+        let answer = driver.answer(&message.call, &message.bodies).await;
+        host::discard(&message.bodies);
+        answer
     }
 
     /// Not in the constructor, which has no way to fail that a later call could recover from. A courier never opens.

@@ -60,7 +60,9 @@ impl SqlBody {
 
     async fn write_to(&self, writer: &StreamWriter) -> Option<()> {
         for start in (0..self.size).step_by(SMALL_BODY_BYTES) {
-            host::within(LONGEST_WRITE, writer.write(&self.slice(start).ok()?)).await?.ok()?;
+            let slice = self.slice(start).ok()?;
+            host::within(LONGEST_WRITE, writer.write(&slice)).await?.ok()?;
+            host::discard(&slice);
         }
         writer.close().await.ok()
     }
@@ -68,10 +70,15 @@ impl SqlBody {
     /// Stops at a read that fails, and notes it.
     fn read_slices(&self, mut take: impl FnMut(Vec<u8>)) {
         for start in (0..self.size).step_by(SMALL_BODY_BYTES) {
-            match self.slice(start) {
-                Ok(slice) => take(slice.to_vec()),
-                Err(problem) => return *self.failed_read.borrow_mut() = Some(problem),
-            }
+            let slice = match self.slice(start) {
+                Ok(slice) => slice,
+                Err(problem) => {
+                    self.failed_read.replace(Some(problem));
+                    return;
+                }
+            };
+            take(slice.to_vec());
+            host::discard(&slice);
         }
     }
 

@@ -5,10 +5,10 @@
 
 use crate::relay::{Millis, SECOND};
 
-const WINDOW: Millis = 50;
+const WINDOW: Millis = 100;
 
 /// 300 a second, about what Cloudflare expects of an object that writes.
-const REQUESTS_IN_A_SURGE: usize = 15;
+const REQUESTS_IN_A_SURGE: usize = 30;
 
 /// A load that lasts is no surge, and deliveries must keep up with it.
 const LONGEST_SURGE: Millis = 3 * SECOND;

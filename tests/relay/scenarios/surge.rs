@@ -23,7 +23,7 @@ fn sent_each_second(settings: Value, requests: usize) -> [usize; 4] {
 #[wasm_bindgen_test(unsupported = test)]
 fn delivery_yields_to_a_surge_for_three_seconds_and_then_catches_up() {
     let [first, second, third, fourth] = sent_each_second(json!({}), 15);
-    assert_eq!((second, third, first + second + third + fourth), (80, 80, 1200));
+    assert_eq!((second, third, first + second + third + fourth), (40, 40, 1200));
 }
 
 #[wasm_bindgen_test(unsupported = test)]
