@@ -25,7 +25,12 @@ export async function peakDuring<Result>(gateway: Gateway, collects: boolean, wo
       await sleep(2);
     }
   };
-  const [result] = await Promise.all([work().finally(() => (isDone = true)), sample()]).finally(() => socket.close());
+  // An isolate that is idle does not collect, so the last sample would never be answered.
+  const nudges = setInterval(() => void gateway.probe("isolate").catch(() => {}), 500);
+  const [result] = await Promise.all([work().finally(() => (isDone = true)), sample()]).finally(() => {
+    clearInterval(nudges);
+    socket.close();
+  });
   // The inspector leaves out the wasm's memory, which never shrinks.
   const { wasmBytes, wasmInstances } = await gateway.probe("isolate");
   if (wasmInstances > 1) throw new Error("The wasm was reset, so its peak is unknown.");
