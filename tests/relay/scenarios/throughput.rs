@@ -132,3 +132,28 @@ fn servers_that_do_not_answer_share_a_ration_of_starts_and_one_that_does_is_outs
     assert!((149..=150).contains(&hanging), "{hanging}");
     assert_eq!(rig.count_between("healthy", 0, 200), 100);
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn couriers_are_used_again_after_they_have_failed() {
+    let rig = Rig::new();
+    rig.world.weather.set(Weather { courier_trouble: 1.0, ..Weather::default() });
+    rig.add("app", json!({ "timeout": 1 }), Reply::after(200, 200));
+    rig.send(20);
+    rig.run_for(2 * SECOND);
+    rig.world.weather.set(Weather::default());
+    rig.run_for(18 * SECOND);
+    rig.send(20);
+    rig.run_for(100);
+    assert_eq!(rig.count_between("app", 20 * SECOND, 21 * SECOND), 20);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn shards_take_turns_under_a_shared_rate_and_together_use_all_of_it() {
+    let rig = Rig::with_shards(2);
+    rig.add("app", json!({ "rateLimit": 100 }), Reply::after(1, 200));
+    rig.send(600);
+    rig.run_for(2 * SECOND);
+    let shards: Vec<_> = rig.events("app").into_iter().map(|event| rig.place_of(event).unwrap().0.index).collect();
+    assert!((195..=201).contains(&shards.len()), "{} in two seconds", shards.len());
+    assert!(shards.windows(60).all(|stretch| stretch.contains(&0) && stretch.contains(&1)), "{shards:?}");
+}
