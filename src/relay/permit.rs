@@ -11,6 +11,11 @@ use super::{EndpointId, Millis, SECOND};
 /// and its share can go to others once its last attempts have timed out.
 pub const PERMIT_LIFE: Millis = 3 * SECOND;
 
+/// Whether two intervals between starts come from one rate limit. JSON can round the last digit.
+pub fn is_same_interval(one: f64, other: f64) -> bool {
+    (one / other - 1.0).abs() < 1e-9
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Demand {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::relay::endpoint::Endpoint;
-use crate::relay::permit::{Demand, PERMIT_LIFE, Permit, Starts};
+use crate::relay::permit::{Demand, PERMIT_LIFE, Permit, Starts, is_same_interval};
 use crate::relay::stats::floor;
 use crate::relay::{Millis, SECOND, ShardNumber};
 
@@ -154,8 +154,8 @@ impl Allotment {
     }
 
     fn give_starts(&mut self, interval: f64, demand: &Demand, can_use_starts: bool, now: Millis) -> Option<Starts> {
-        // The shards drop the starts that they have when the rate changes. JSON can round the last digit.
-        if self.interval.is_none_or(|known| (known / interval - 1.0).abs() > 1e-9) {
+        // The shards drop the starts that they have when the rate changes.
+        if self.interval.is_none_or(|known| !is_same_interval(known, interval)) {
             (self.interval, self.next_start) = (Some(interval), 0.0);
         }
         if demand.paced_for > 0 {

@@ -49,11 +49,9 @@ use super::config::Config;
 use super::log::LogLine;
 use super::{EndpointId, Millis, Result, Seq, storage};
 pub use alarm::PAUSE_AFTER_ERROR;
-pub use connections::{OWN_CONNECTIONS, TripEnd};
+pub use connections::TripEnd;
 pub use errand::{ControlAnswer, ControlErrand, Errand, FlightId, Next, TripId, Turn};
-pub use run::{FETCHES_PER_RUN, TURNS_PER_RUN};
 pub use tables::{Entry, EventRow, Index, NewRow, OutboxEntry, Span, StoredBody, StoredParcel, Tables};
-pub use throttle::DEFAULT_CONCURRENCY;
 
 pub struct Engine<T: Tables> {
     tables: T,

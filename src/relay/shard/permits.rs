@@ -7,7 +7,7 @@ use super::tables::Tables;
 use super::throttle;
 use crate::relay::assignment::Route;
 use crate::relay::calls::AskForPermits;
-use crate::relay::permit::{Demand, Permit, Starts};
+use crate::relay::permit::{Demand, Permit, Starts, is_same_interval};
 use crate::relay::{Millis, SECOND};
 
 /// More starts are asked for this long before the last in hand, so that the answer is there in time.
@@ -50,9 +50,9 @@ impl<T: Tables> Engine<T> {
                 continue;
             };
             let permit = permits.iter().find(|permit| permit.endpoint == id).unwrap_or(&none);
-            // The rate may have changed between the two objects' copies of the endpoint. JSON can round the last digit.
+            // The rate may have changed between the two objects' copies of the endpoint.
             let is_same_rate =
-                |starts: &Starts| endpoint.interval().is_some_and(|own| (own / starts.interval - 1.0).abs() < 1e-9);
+                |starts: &Starts| endpoint.interval().is_some_and(|own| is_same_interval(own, starts.interval));
             let starts = permit.starts.filter(is_same_rate);
             lane.starts.extend(starts.map(|starts| Starts { first: now as f64 + starts.first, ..starts }));
             lane.must_hand_over = false;

@@ -45,10 +45,6 @@ impl<T: Tables> Engine<T> {
             Some(Run { deadline: now + LONGEST_RUN, turns_left, fetches_left, wants_turn: true, next_turn_at: now });
     }
 
-    pub fn is_running(&self) -> bool {
-        self.run.is_some()
-    }
-
     /// Whether something has happened since the last turn that the next should see to.
     pub fn wants_turn(&self) -> bool {
         self.run.as_ref().is_some_and(|run| run.wants_turn)
