@@ -1,5 +1,5 @@
 // What the CLI and the dashboard share to call the gateway's API, beside the generated types of gateway-api.ts.
-import { type Endpoint, type EventPage, MAX_CONCURRENCY, type ReplayFilter } from "./gateway-api.ts";
+import { type Added, type Endpoint, type EventPage, MAX_CONCURRENCY, type ReplayFilter } from "./gateway-api.ts";
 
 /** A filter as a user gave it. The gateway checks the values. */
 export type EventFilter = Partial<Record<keyof ReplayFilter, string>>;
@@ -8,7 +8,7 @@ export interface List<Item> {
   data: Item[];
 }
 
-export type Page<Item> = List<Item> & Pick<EventPage, "next" | "more">;
+export type Page<Item> = List<Item> & Pick<EventPage, "next" | "more" | "warnings">;
 
 /** The answer to a change that was made, but perhaps not in full yet. */
 export type Warned = Pick<Endpoint, "warnings">;
@@ -41,6 +41,18 @@ export function splitList(text: string): string[] {
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+/** As they are copied from a mail client's To line or a spreadsheet's column. The gateway cleans and checks each. */
+export function splitAddresses(text: string): string[] {
+  const items = text.replace(/"[^"@\n]*"\s*</g, "<").split(/[,;\t\r\n]/);
+  return items.map((item) => item.trim()).filter(Boolean);
+}
+
+export function describeAdded({ added, alreadyListed }: Added): string {
+  const known =
+    alreadyListed > 0 ? `; ${alreadyListed} ${alreadyListed === 1 ? "was" : "were"} on the list already` : "";
+  return `Suppressed ${added} ${added === 1 ? "address" : "addresses"}${known}.`;
 }
 
 /** Whether typed text is a number that an endpoint's `concurrency` can be. */

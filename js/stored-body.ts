@@ -35,11 +35,11 @@ export async function readBodyStart(
   return { bytes: stored.subarray(0, limit), isPartial: size > limit };
 }
 
-/** Undefined unless the bytes are UTF-8 text. A character cut off at the end of a partial body is dropped. */
+/** Undefined unless the bytes are UTF-8 text. A byte-order mark stays, and a character cut off at the end is dropped. */
 export function bodyText({ bytes, isPartial }: BodyStart): string | undefined {
   if (bytes.includes(0)) return undefined;
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isPartial });
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes, { stream: isPartial });
   } catch {
     return undefined;
   }

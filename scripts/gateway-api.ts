@@ -23,9 +23,11 @@ export async function generate(): Promise<string> {
   );
   const text = `// Generated from docs/openapi.json by \`node scripts/run.js gateway-api\`. Do not edit it.
 
-    export const EVENT_STATUSES = ${JSON.stringify(schemas.EventStatus.enum)} as const;
+    export const STATUS_FILTERS = ${JSON.stringify(schemas.StatusFilter.enum)} as const;
+    export const EMAIL_KINDS = ${JSON.stringify(schemas.EmailKind.enum)} as const;
     export const RETRY_PRESETS = ${JSON.stringify(schemas.RetryPreset.enum)} as const;
     export const MAX_CONCURRENCY = ${schemas.Endpoint.properties.concurrency.maximum};
+    export const MAX_ADDRESSES_A_REQUEST = ${spec.paths["/api/suppressions"].post.requestBody.content["application/json"].schema.properties.addresses.maxItems};
 
     ${names.join("\n")}
 

@@ -51,15 +51,15 @@ pub async fn of_request(invocation: &Invocation, max_bytes: usize) -> Result<Lea
     Ok(LeasedBody { bytes, lease })
 }
 
-/// The first `max_bytes` of a response, or nothing if they do not come in time. The rest is dropped.
-pub async fn start_of(response: &Response, max_bytes: usize, time: Millis) -> Vec<u8> {
-    let Some(Ok(reader)) = response.body().map(|stream| StreamReader::of(&stream)) else { return Vec::new() };
+/// The first `max_bytes` of a response, or `None` if they do not come in time. The rest is dropped.
+pub async fn start_of(response: &Response, max_bytes: usize, time: Millis) -> Option<Vec<u8>> {
+    let Some(Ok(reader)) = response.body().map(|stream| StreamReader::of(&stream)) else { return Some(Vec::new()) };
     let start =
         host::within(time, reader.read(max_bytes, max_bytes)).await.and_then(Result::ok).map(|start| start.to_vec());
     if start.as_ref().is_none_or(|start| start.len() == max_bytes) {
         reader.cancel();
     }
-    start.unwrap_or_default()
+    start
 }
 
 async fn read_piece(reader: &StreamReader, upload: &mut Upload, lease: &Lease) -> Result<Uint8Array> {

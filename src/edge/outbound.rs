@@ -6,7 +6,7 @@ use worker::web_sys::{AbortController, Response};
 
 use super::fetcher::{FetchError, Fetcher};
 use super::{body, host, http};
-use crate::relay::attempt::{Attempt, MAX_RESPONSE_BYTES, Outcome, RESPONSE_BODY_TIME};
+use crate::relay::attempt::{Attempt, FailureHeaders, Outcome, RESPONSE_BODY_TIME};
 use crate::relay::endpoint::no_such_service;
 use crate::relay::parcel::Post;
 use crate::relay::text::clip;
@@ -16,9 +16,9 @@ use crate::relay::{Millis, Problem, ProblemCode, Result};
 pub async fn deliver(env: &Env, post: &Post, body: &JsValue, controller: Option<&AbortController>) -> Outcome {
     let (attempt, response) = forward(env, post, body, controller).await;
     let Some(response) = response else { return Outcome { attempt, retry_after: None } };
-    let start = body::start_of(&response, MAX_RESPONSE_BYTES, RESPONSE_BODY_TIME).await;
-    let retry_after = if attempt.succeeded() { None } else { response.headers().get("retry-after").ok().flatten() };
-    Outcome::answered(attempt, &start, retry_after.as_deref())
+    let headers = if attempt.succeeded() { FailureHeaders::default() } else { failure_headers(&response) };
+    let start = body::start_of(&response, headers.bytes_to_read(), RESPONSE_BODY_TIME).await;
+    Outcome::answered(attempt, start.as_deref(), &headers)
 }
 
 /// Makes the request, and leaves its answer unread.
@@ -54,6 +54,11 @@ pub async fn post_json(url: &str, json: &str, timeout: Millis) -> Result<Respons
 pub fn service(env: &Env, name: &str) -> Option<Fetcher> {
     let can_fetch = |binding: &JsValue| host::property(binding, "fetch").is_some_and(|fetch| fetch.is_function());
     host::binding(env, name).filter(can_fetch).map(JsCast::unchecked_into)
+}
+
+fn failure_headers(response: &Response) -> FailureHeaders {
+    let get = |name| response.headers().get(name).ok().flatten();
+    FailureHeaders { retry_after: get("retry-after"), content_type: get("content-type"), location: get("location") }
 }
 
 async fn send(env: &Env, post: &Post, body: &JsValue, controller: Option<&AbortController>) -> Result<Response> {

@@ -67,6 +67,18 @@ impl Storage for Sql {
         self.run("INSERT INTO meta (name, value) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", &[&name, &json])
     }
 
+    fn kept_answer(&self, key: &str, since: Millis) -> Result<Option<String>> {
+        self.value("SELECT record AS value FROM answers WHERE key = ? AND at >= ?", &[&key, &since])
+    }
+
+    fn keep_answer(&self, key: &str, json: &str, now: Millis) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO answers (key, at, record) VALUES (?, ?, ?)", &[&key, &now, &json])
+    }
+
+    fn delete_answers_before(&self, time: Millis) -> Result<()> {
+        self.run("DELETE FROM answers WHERE at < ?", &[&time])
+    }
+
     fn size(&self) -> Result<u64> {
         self.database_size()
     }

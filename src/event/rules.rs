@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::batch::Batch;
 use super::email::Email;
+use super::email::heading::HeadingPlaces;
 use crate::document::Document;
 
 /// Where a provider keeps the facts about an event. In a batch, pointers start from the item.
@@ -31,6 +32,7 @@ pub(crate) struct EventRules<'a> {
     /// Corrects the type where no locator can give it.
     pub rename: Option<fn(&Document) -> Option<&'static str>>,
     pub email: Option<fn(&Document) -> Option<Email>>,
+    pub email_heading: HeadingPlaces,
 }
 
 impl<'a> EventRules<'a> {
@@ -50,6 +52,7 @@ impl<'a> EventRules<'a> {
         volatile: &[],
         rename: None,
         email: None,
+        email_heading: HeadingPlaces::NONE,
     };
 
     pub fn locators(self) -> impl Iterator<Item = &'a str> {

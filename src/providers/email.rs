@@ -2,6 +2,7 @@
 
 use super::sorted_form::{declare_form, sorted_fields};
 use super::vocabulary::*;
+use crate::event::email::heading::HeadingPlaces;
 use crate::event::email::senders;
 use crate::event::facts::INBOUND;
 use crate::scheme::Credential;
@@ -22,6 +23,8 @@ pub(super) const SENDGRID: Provider = Provider {
     events: EventRules {
         batch: Batch::At(""),
         email: Some(senders::sendgrid),
+        // Its events have one only where the user adds it as a custom argument.
+        email_heading: HeadingPlaces::subject_line("/subject"),
         // Inbound Parse posts a multipart form.
         inner_body: Some(InnerBody::Multipart),
         trim_subject: Some(senders::sendgrid_message_id),
@@ -61,6 +64,10 @@ pub(super) const MAILGUN: Provider = Provider {
         ),
         volatile: &["/signature", "/timestamp", "/token"],
         email: Some(senders::mailgun),
+        email_heading: HeadingPlaces {
+            subject_line: "/event-data/message/headers/subject",
+            addressees: "/event-data/message/recipients",
+        },
         // In routed mail, `event` would be a header that a stranger wrote.
         rename: Some(|body| senders::is_mailgun_route(body).then_some(INBOUND)),
         trim_subject: Some(senders::bare_message_id),
@@ -85,6 +92,7 @@ pub(super) const POSTMARK: Provider = Provider {
     events: EventRules {
         key: DedupRule::Content,
         email: Some(senders::postmark),
+        email_heading: HeadingPlaces::subject_line("/Subject"),
         former_subject: Some("/MessageID"),
         ..events("/ID", "/RecordType", "/DeliveredAt|/BouncedAt|/ReceivedAt|/ChangedAt", "/MessageID")
     },
@@ -110,6 +118,7 @@ pub(super) const MANDRILL: Provider = Provider {
     events: EventRules {
         batch: Batch::At("/mandrill_events"),
         email: Some(senders::mandrill),
+        email_heading: HeadingPlaces::subject_line("/msg/subject"),
         former_subject: Some("/_id|/msg/_id"),
         ..events("", "/event|/type", "/ts", "/_id|/msg/_id|/reject/email|/entry/email")
     },
@@ -130,6 +139,7 @@ pub(super) const BREVO: Provider = Provider {
             list(body, "")?.map_or_else(|| list(body, "/items"), |items| Ok(Some(items)))
         }),
         email: Some(senders::brevo),
+        email_heading: HeadingPlaces::subject_line("/subject|/Subject"),
         trim_subject: Some(senders::bare_message_id),
         former_subject: Some("/message-id|/MessageId"),
         ..events("/Uuid/0", "/event", "/ts_epoch|/ts_event", "/message-id|/MessageId")
@@ -146,6 +156,7 @@ pub(super) const SPARKPOST: Provider = Provider {
     events: EventRules {
         batch: Batch::At(""),
         email: Some(senders::sparkpost),
+        email_heading: HeadingPlaces::subject_line("/msys/*/subject"),
         former_subject: Some("/msys/*/transmission_id"),
         ..events("/msys/*/event_id", "/msys/*/type", "/msys/*/timestamp", "/msys/*/transmission_id")
     },

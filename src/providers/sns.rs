@@ -1,6 +1,7 @@
 //! Amazon SNS, which also carries the events of SES.
 
 use super::vocabulary::*;
+use crate::event::email::heading::HeadingPlaces;
 use crate::event::email::senders;
 use crate::scheme::certificate::{CertificateSource, plain_https};
 
@@ -43,6 +44,7 @@ pub(super) const AWS_SNS: Provider = Provider {
     tolerance_seconds: HOUR + 300,
     events: EventRules {
         email: Some(senders::ses),
+        email_heading: HeadingPlaces::subject_line("/Message/$json/mail/commonHeaders/subject"),
         ..events(
             "/MessageId",
             "/Message/$json/eventType|/Message/$json/notificationType|/Type",

@@ -1,6 +1,7 @@
 //! Standard Webhooks, Svix, and the senders that use them.
 
 use super::vocabulary::*;
+use crate::event::email::heading::HeadingPlaces;
 use crate::event::email::senders;
 use crate::scheme::Credential;
 use crate::scheme::keys::{Key, MacKey};
@@ -60,6 +61,7 @@ pub(super) const SVIX: Provider = Provider {
 
 const EMAIL_EVENTS: EventRules = EventRules {
     email: Some(senders::resend),
+    email_heading: HeadingPlaces { subject_line: "/data/subject", addressees: "/data/to" },
     ..events(SVIX_V1.id, "/type", "/created_at", "/data/email_id|/data/id")
 };
 

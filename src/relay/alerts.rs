@@ -55,6 +55,9 @@ pub struct Incident {
     pub trouble: Trouble,
     pub opened_at: Millis,
     pub resolved_at: Option<Millis>,
+    /// It ended because its endpoint was deleted, which is no recovery.
+    #[serde(default)]
+    pub is_deleted: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +69,12 @@ pub struct Incidents {
     resolved: VecDeque<Incident>,
     /// Openings and recoveries still to announce, oldest first.
     pub unsent: VecDeque<Incident>,
+}
+
+impl TroubleKind {
+    fn is_about_endpoint(self) -> bool {
+        matches!(self, Self::FailureRate | Self::AttemptsExhausted | Self::EndpointGone)
+    }
 }
 
 impl Health {
@@ -107,17 +116,33 @@ pub fn is_storage_short(share_used: f64, was_short: bool) -> bool {
 
 impl Incidents {
     /// Replaces what `reporter` last said, and returns the incidents that this opens or resolves.
-    pub fn report(&mut self, reporter: &str, troubles: BTreeSet<Trouble>, now: Millis) -> Vec<Incident> {
+    pub fn report(
+        &mut self,
+        reporter: &str,
+        troubles: BTreeSet<Trouble>,
+        has_endpoint: impl Fn(&str) -> bool,
+        now: Millis,
+    ) -> Vec<Incident> {
+        let is_deleted = |trouble: &Trouble| trouble.kind.is_about_endpoint() && !has_endpoint(&trouble.subject);
         self.reports.insert(reporter.into(), troubles);
-        self.reports.retain(|_, troubles| !troubles.is_empty());
+        // A shard goes on reporting an endpoint until it hears of the deletion.
+        self.reports.retain(|_, troubles| {
+            troubles.retain(|trouble| !is_deleted(trouble));
+            !troubles.is_empty()
+        });
         let mut current: BTreeSet<_> = self.reports.values().flatten().cloned().collect();
 
         let over = self.open.extract_if(.., |incident| !current.remove(&incident.trouble));
-        let mut changes: Vec<_> = over.map(|incident| Incident { resolved_at: Some(now), ..incident }).collect();
+        let end = |incident: Incident| Incident {
+            resolved_at: Some(now),
+            is_deleted: is_deleted(&incident.trouble),
+            ..incident
+        };
+        let mut changes: Vec<_> = over.map(end).collect();
         self.resolved.extend(changes.iter().cloned());
         self.resolved.drain(..self.resolved.len().saturating_sub(MAX_RESOLVED));
         for trouble in current {
-            let incident = Incident { trouble, opened_at: now, resolved_at: None };
+            let incident = Incident { trouble, opened_at: now, resolved_at: None, is_deleted: false };
             self.open.push(incident.clone());
             changes.push(incident);
         }
@@ -126,7 +151,7 @@ impl Incidents {
 
     /// Queues changes to announce. If the alert URL stays down, the oldest are dropped.
     pub fn announce(&mut self, changes: Vec<Incident>) {
-        self.unsent.extend(changes);
+        self.unsent.extend(changes.into_iter().filter(|incident| !incident.is_deleted));
         self.unsent.drain(..self.unsent.len().saturating_sub(MAX_UNSENT));
     }
 
@@ -145,6 +170,7 @@ impl Incident {
     pub fn message(&self) -> String {
         let name = &self.trouble.subject;
         match (self.trouble.kind, self.resolved_at) {
+            _ if self.is_deleted => format!("Endpoint {name} was deleted while this alert was open."),
             (TroubleKind::FailureRate, None) => {
                 format!("Half or more of the latest attempts at endpoint {name} have failed.")
             }
@@ -179,6 +205,7 @@ impl Incident {
             "message": self.message(),
             "openedAt": format_time(self.opened_at),
             "resolvedAt": self.resolved_at.and_then(format_time),
+            "endpointDeleted": self.is_deleted,
         })
     }
 

@@ -40,6 +40,9 @@ pub struct Route {
 pub struct Replay {
     pub id: ReplayId,
     pub filter: Filter,
+    /// A delivery that is owed a send already is not owed a second.
+    #[serde(default)]
+    pub merges: bool,
     pub created_at: Millis,
 }
 

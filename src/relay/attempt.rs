@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::page_text::page_text;
 use super::retry::{MAX_RETRY_AFTER, parse_retry_after};
-use super::text::format_time;
+use super::text::{MAX_LABEL_BYTES, clip, format_time};
 use super::{Millis, SECOND};
 
-pub const MAX_RESPONSE_BYTES: usize = 1024;
+const MAX_RESPONSE_BYTES: usize = 1024;
+
+/// Of an error page, which is read further to find its words.
+const MAX_PAGE_BYTES: usize = 32 * 1024;
 
 /// The status has decided the attempt by then, so the rest of the response is not worth holding a connection for.
 pub const RESPONSE_BODY_TIME: Millis = SECOND;
@@ -27,7 +31,24 @@ pub struct Attempt<Time = Millis> {
     pub status: Option<u16>,
     pub error: Option<String>,
     pub response: String,
+    /// The answer had more than `response` holds. Unset for a short answer that is whole, and by earlier releases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truncated: Option<bool>,
+    /// The words of an error page that did not fit in `response`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page_text: Option<String>,
+    /// Where a redirect pointed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
     pub replay: bool,
+}
+
+/// The headers of an answer that say more about a failure.
+#[derive(Default)]
+pub struct FailureHeaders {
+    pub retry_after: Option<String>,
+    pub content_type: Option<String>,
+    pub location: Option<String>,
 }
 
 /// What came of a request, as whoever sent it reports it.
@@ -82,18 +103,48 @@ impl Attempt {
         })
     }
 
+    /// Keeps no more than this of its response.
+    pub fn cut_response(&mut self, max_bytes: usize) {
+        if self.response.len() > max_bytes {
+            (self.response, self.truncated) = (clip(&self.response, max_bytes).into(), Some(true));
+        }
+    }
+
     pub fn view(self) -> Attempt<String> {
-        let Self { number, at, duration_ms, status, error, response, replay } = self;
-        Attempt { number, at: format_time(at).unwrap_or_default(), duration_ms, status, error, response, replay }
+        let Self { number, at, duration_ms, status, error, response, truncated, page_text, location, replay } = self;
+        // An earlier release did not say, but an answer is seldom exactly as long as the limit.
+        let truncated = truncated.unwrap_or(response.len() >= MAX_RESPONSE_BYTES).then_some(true);
+        let at = format_time(at).unwrap_or_default();
+        Attempt { number, at, duration_ms, status, error, response, truncated, page_text, location, replay }
+    }
+}
+
+impl FailureHeaders {
+    /// How much of the answer's body to read. One byte more than is kept shows whether there is more.
+    pub fn bytes_to_read(&self) -> usize {
+        if self.is_page() { MAX_PAGE_BYTES } else { MAX_RESPONSE_BYTES + 1 }
+    }
+
+    fn is_page(&self) -> bool {
+        self.content_type.as_ref().is_some_and(|text| text.to_ascii_lowercase().starts_with("text/html"))
     }
 }
 
 impl Outcome {
-    /// Completes an attempt that got an answer with the start of that answer's body.
-    pub fn answered(mut attempt: Attempt, body: &[u8], retry_after: Option<&str>) -> Self {
-        attempt.response = String::from_utf8_lossy(body).into();
+    /// Completes an attempt that got an answer. `body` is its start, or `None` if that did not come in time.
+    pub fn answered(mut attempt: Attempt, body: Option<&[u8]>, headers: &FailureHeaders) -> Self {
+        let is_cut = body.is_none_or(|body| body.len() > MAX_RESPONSE_BYTES);
+        let body = body.unwrap_or_default();
+        attempt.response = String::from_utf8_lossy(&body[..body.len().min(MAX_RESPONSE_BYTES)]).into();
+        attempt.truncated = (is_cut || attempt.response.len() >= MAX_RESPONSE_BYTES).then_some(is_cut);
+        if is_cut && headers.is_page() {
+            attempt.page_text = page_text(&String::from_utf8_lossy(body));
+        }
+        if matches!(attempt.status, Some(300..400)) {
+            attempt.location = headers.location.as_ref().map(|url| clip(url, MAX_LABEL_BYTES).into());
+        }
         attempt.error = attempt.cloudflare_error().map(String::from);
-        let retry_after = retry_after.and_then(|header| parse_retry_after(header, attempt.ended_at()));
+        let retry_after = headers.retry_after.as_ref().and_then(|text| parse_retry_after(text, attempt.ended_at()));
         Self { attempt, retry_after }
     }
 

@@ -17,7 +17,8 @@ use super::cursor::{Order, Slice};
 use super::endpoint::{Endpoint, EndpointView};
 use super::event::{Deposit, EventDetail, Receipt, StoredEvent};
 use super::filter::Filter;
-use super::message::TimelineEvent;
+use super::idempotency::RequestKey;
+use super::message::{Addressed, TimelineEvent};
 use super::permit::{Demand, Permit, ServerWish};
 use super::placement::{LookUpAnswer, ShardName};
 use super::refusals::{Notes, SourceRecord};
@@ -101,8 +102,12 @@ calls! {
         ListEvents "list" PLAIN -> Listing;
         GetEvent "event" PLAIN -> EventDetail;
         ReplayEvent "replay" PLAIN -> Vec<String>;
+        ReplayEventTo "replayTo" PLAIN -> Vec<String>;
         CountReplayable "count" PLAIN -> ReplayCount;
+        PreviewReplay "preview" PLAIN -> ReplayPreview;
         GetTimelines "timelines" PLAIN -> Vec<TimelineEvent>;
+        GetRecipientTimelines "recipientTimelines" PLAIN -> Vec<Vec<TimelineEvent>>;
+        GetTypes "types" PLAIN -> BTreeSet<String>;
         Summarise "summary" PLAIN -> Summary;
         SweepShard "sweep" PLAIN -> Vec<u16>;
     } streamed {
@@ -120,6 +125,7 @@ calls! {
         ChangeEndpoint "changeEndpoint" PLAIN -> Option<ChangedEndpoint>;
         PingControl "ping" PLAIN -> Vec<ShardName>;
         StartReplay "startReplay" PLAIN -> Replay;
+        OrderReplay "orderReplay" PLAIN -> Replay;
         AskForPermits "permits" BRIEF -> Vec<Permit>;
         PassOnWishes "wishes" BRIEF -> ();
         ReportTroubles "troubles" BRIEF -> ();
@@ -132,6 +138,11 @@ calls! {
         GetSuppression "suppression" PLAIN -> Suppression;
         SuppressByHand "suppressByHand" PLAIN -> Suppression;
         Unsuppress "unsuppress" PLAIN -> ();
+        CountSuppressions "countSuppressions" PLAIN -> usize;
+        CheckSuppressions "checkSuppressions" PLAIN -> Vec<Suppression>;
+        ChangeSuppressions "changeSuppressions" PLAIN -> Value;
+        ClaimKey "claimKey" PLAIN -> Option<Value>;
+        SettleKey "settleKey" PLAIN -> ();
         SweepAll "sweep" PLAIN -> ();
     }
 }
@@ -172,9 +183,15 @@ on_the_wire! {
     pub struct GetEvent(pub Seq);
     /// Is answered with the names of the endpoints that the event will go to.
     pub struct ReplayEvent { pub seq: Seq, pub endpoint: Option<String> }
+    /// The same with fields that old code would ignore, and so send more than was asked. It refuses this call instead.
+    pub struct ReplayEventTo { pub seq: Seq, pub endpoints: Option<BTreeSet<String>>, pub merges: bool, pub key: Option<RequestKey> }
     pub struct CountReplayable(pub Filter);
+    /// Stands to `CountReplayable` as `ReplayEventTo` does to `ReplayEvent`.
+    pub struct PreviewReplay(pub Filter);
     /// Of the email messages with these ids.
     pub struct GetTimelines(pub Vec<String>);
+    pub struct GetRecipientTimelines(pub Vec<Addressed>);
+    pub struct GetTypes;
     pub struct Summarise(pub Option<Range>);
     /// The cron's visit. Is answered with the layouts under which the shard still holds anything.
     pub struct SweepShard;
@@ -194,9 +211,15 @@ on_the_wire! {
         /// The gateway runs on Cloudflare, as far as its address shows.
         #[serde(default)]
         pub is_deployed: bool,
+        /// A PUT is not to replace an endpoint.
+        #[serde(default)]
+        pub must_be_new: bool,
+        pub key: Option<RequestKey>,
     }
     pub struct PingControl;
     pub struct StartReplay(pub Filter);
+    /// Stands to `StartReplay` as `ReplayEventTo` does to `ReplayEvent`. `routing` is the mark that the count saw.
+    pub struct OrderReplay { pub filter: Filter, pub merges: bool, pub routing: Option<String>, pub key: Option<RequestKey> }
     /// `sent_at` rises with each of a shard's calls, so that one that was overtaken can be told.
     pub struct AskForPermits { pub shard: ShardNumber, pub sent_at: Millis, pub demands: Vec<Demand> }
     pub struct PassOnWishes(pub Vec<ServerWish>);
@@ -207,10 +230,17 @@ on_the_wire! {
     pub struct GetRefusalCounts(pub Range);
     pub struct GetIncidents;
     pub struct Suppress(pub Vec<Suppression>);
-    pub struct ListSuppressions { pub prefix: String, pub after: String, pub limit: usize }
+    #[derive(Clone, Default)]
+    pub struct ListSuppressions { pub prefix: String, pub after: String, pub limit: usize, pub domain: Option<String> }
+    /// All that the listing would find without its limit.
+    pub struct CountSuppressions(pub ListSuppressions);
+    pub struct CheckSuppressions(pub Vec<String>);
+    pub struct ChangeSuppressions { pub change: SuppressionChange, pub key: Option<RequestKey> }
     pub struct GetSuppression(pub String);
     pub struct SuppressByHand { pub address: String, pub detail: Option<String> }
     pub struct Unsuppress(pub String);
+    pub struct ClaimKey(pub RequestKey);
+    pub struct SettleKey(pub RequestKey, pub Value);
     pub struct SweepAll;
 
     /// One shard's part of a page of events.
@@ -227,6 +257,18 @@ on_the_wire! {
     /// The count, and whether it is exact.
     pub struct ReplayCount(pub usize, pub bool);
 
+    #[derive(Default)]
+    pub struct ReplayPreview { pub events: usize, pub is_exact: bool, pub by_endpoint: BTreeMap<String, usize> }
+
+    pub enum SuppressionChange {
+        Put { address: String, note: Option<String> },
+        /// An empty text stands for no note.
+        SetNote { address: String, note: String, expected: Option<String> },
+        Remove(String),
+        AddAll(Vec<Suppression>),
+        RemoveAll(Vec<String>),
+    }
+
     #[derive(Clone, Copy)]
     pub enum Change { Put, Patch, Rotate, Delete }
 
@@ -240,6 +282,21 @@ on_the_wire! {
         pub secret: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub warnings: Vec<String>,
+        /// The sources in proxy mode whose requests this change leaves with nobody to answer them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub unanswered_sources: Vec<String>,
+    }
+}
+
+impl From<&ReplayEvent> for ReplayEventTo {
+    fn from(ReplayEvent { seq, endpoint }: &ReplayEvent) -> Self {
+        Self { seq: *seq, endpoints: endpoint.clone().map(|name| [name].into()), merges: false, key: None }
+    }
+}
+
+impl From<&StartReplay> for OrderReplay {
+    fn from(StartReplay(filter): &StartReplay) -> Self {
+        Self { filter: filter.clone(), merges: false, routing: None, key: None }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
 
-use super::endpoint::is_reserved_header;
+use super::extra_headers::is_reserved_header;
+use super::privacy::{query_without_secrets, storable_value};
 use super::text::{MAX_LABEL_BYTES, clip};
 use crate::{Request, Verified, Verifier};
 
@@ -15,32 +16,24 @@ const ENCODING_HEADER: &str = "content-encoding";
 /// The sender's headers are stored with every item of a batch.
 const MAX_KEPT_HEADER_BYTES: usize = 8 * 1024;
 
-/// A parameter is taken for a credential if the letters of its name are one of the first, or end in one of the second.
-const CREDENTIAL_NAMES: [&str; 7] = ["key", "auth", "sig", "pass", "pwd", "jwt", "hmac"];
-const CREDENTIAL_ENDINGS: [&str; 12] = [
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "signature",
-    "authorization",
-    "credential",
-    "credentials",
-    "apikey",
-    "accesskey",
-    "authkey",
-    "secretkey",
-];
+/// Ends the headers that are only shown, if some did not fit. No header has an empty name.
+const CUT_MARK: &str = ":";
 
-/// A shorter secret could stand in an ordinary value by chance, so it counts only as a whole value.
-const MIN_EMBEDDED_SECRET_BYTES: usize = 8;
+type Headers = BTreeMap<String, String>;
 
 pub struct Carried {
     pub content_type: Option<String>,
-    pub headers: BTreeMap<String, String>,
+    /// Those that go along.
+    pub headers: Headers,
+    pub shown_headers: ShownHeaders,
     /// For a signed GET, its query. As the body, it is covered by the signature that the endpoint checks.
     pub body: Option<Vec<u8>>,
 }
+
+/// The request's other headers, which the API shows and no endpoint gets. One text, a line for each, since every
+/// request pays for making and storing it and few are ever read.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ShownHeaders(pub String);
 
 impl Carried {
     /// `request` is the one that `verifier` made `verified` of, with its headers' names in lower case.
@@ -53,6 +46,8 @@ impl Carried {
                 headers.insert((*name).to_owned(), (*value).to_owned());
             }
         }
+        let secrets = Vec::from_iter(verifier.private_texts().chain(admin_token));
+        let shown_headers = ShownHeaders::of(request, &headers, verifier, &secrets, room);
         if let Some(encoding) = verified.content_encoding() {
             headers.insert(ENCODING_HEADER.into(), clip(encoding, MAX_LABEL_BYTES).into());
         }
@@ -62,46 +57,55 @@ impl Carried {
         }
         let query = match verified.query() {
             "" => String::new(),
-            query => without_secrets(query, &Vec::from_iter(verifier.private_texts().chain(admin_token))),
+            query => query_without_secrets(query, &secrets),
         };
         if !query.is_empty() {
             headers.insert(QUERY_HEADER.into(), query.clone());
         }
         if method == "GET" && verified.is_query() {
             let content_type = Some("application/x-www-form-urlencoded".into());
-            return Self { content_type, headers, body: Some(query.into_bytes()) };
+            return Self { content_type, headers, shown_headers, body: Some(query.into_bytes()) };
         }
         let content_type = request.headers.iter().find(|(name, _)| *name == "content-type");
-        Self { content_type: content_type.map(|(_, value)| clip(value, MAX_LABEL_BYTES).into()), headers, body: None }
+        let content_type = content_type.map(|(_, value)| clip(value, MAX_LABEL_BYTES).into());
+        Self { content_type, headers, shown_headers, body: None }
     }
 
     /// An item of a batch is plain JSON, whatever the request was.
     pub fn into_items(mut self) -> Self {
         self.headers.remove(ENCODING_HEADER);
-        Self { content_type: Some("application/json".into()), headers: self.headers, body: None }
+        Self { content_type: Some("application/json".into()), body: None, ..self }
     }
 }
 
-/// The query as it was written, less each parameter that is named like a credential or holds one of `secrets`.
-fn without_secrets(query: &str, secrets: &[&str]) -> String {
-    let holds_secret = |text: &str| {
-        let is_in = |secret: &&str| match secret.len() {
-            0..MIN_EMBEDDED_SECRET_BYTES => text.split('=').any(|side| !side.is_empty() && side == *secret),
-            _ => text.contains(secret),
-        };
-        secrets.iter().any(is_in)
-    };
-    let is_private = |parameter: &str| {
-        let decoded = percent_decode_str(parameter).decode_utf8_lossy();
-        let name = decoded.split('=').next().unwrap_or_default().chars().filter(char::is_ascii_alphabetic);
-        let name = name.collect::<String>().to_ascii_lowercase();
-        CREDENTIAL_NAMES.contains(&name.as_str())
-            || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
-            // A `+` may be a space, or part of a secret that was pasted without escaping.
-            || [parameter, &decoded, &decoded.replace('+', " ")].into_iter().any(holds_secret)
-    };
-    let kept: Vec<_> = query.split('&').filter(|parameter| !is_private(parameter)).collect();
-    let kept = kept.join("&");
-    // A secret that holds `&` spans several parameters.
-    if holds_secret(&kept) { String::new() } else { utf8_percent_encode(&kept, CONTROLS).to_string() }
+impl ShownHeaders {
+    /// Those that do not go along, within the `room` that the others have left.
+    fn of(request: &Request, forwarded: &Headers, verifier: &Verifier, secrets: &[&str], mut room: usize) -> Self {
+        let (mut lines, mut is_cut) = (String::new(), false);
+        for (name, value) in request.headers {
+            // The content type has a column of its own, and a sender must not pose as the gateway.
+            let is_elsewhere =
+                forwarded.contains_key(*name) || *name == "content-type" || name.starts_with("hooksieve-");
+            if is_elsewhere || verifier.is_signature_header(name) {
+                continue;
+            }
+            let Some(value) = storable_value(name, value, secrets) else { continue };
+            match room.checked_sub(name.len() + value.len() + 2) {
+                Some(left) => {
+                    room = left;
+                    lines.extend([name, ":", value, "\n"]);
+                }
+                None => is_cut = true,
+            }
+        }
+        Self(if is_cut { lines + CUT_MARK } else { lines })
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.lines().filter_map(|line| line.split_once(':')).filter(|(name, _)| !name.is_empty())
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.0.lines().next_back() == Some(CUT_MARK)
+    }
 }

@@ -39,6 +39,12 @@ pub struct Delivery {
     pub replayed: bool,
     /// The bulk replays that wait for its outcome.
     pub replays: Vec<ReplayId>,
+    /// When it last ended or was opened again, so that a replay can leave out what has changed since it was counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_at: Option<Millis>,
+    /// When a replay made it, if its endpoint did not want the event on arrival.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added_at: Option<Millis>,
     /// Attempts before those in `attempts`, which were cut down to save room.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     earlier: Vec<BriefAttempt>,
@@ -59,7 +65,7 @@ pub enum State {
     Failed,
 }
 
-/// An event has the greatest status of its deliveries.
+/// In the order in which they decide an event's status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -79,6 +85,11 @@ pub struct DeliveryView {
     pub status: Status,
     pub next_attempt_at: Option<String>,
     pub attempts: Vec<Attempt<String>>,
+    #[serde(default)]
+    pub endpoint_deleted: bool,
+    /// How many of the first attempts went to an endpoint of this name that was deleted.
+    #[serde(default)]
+    pub former_attempts: usize,
 }
 
 impl Delivery {
@@ -95,6 +106,8 @@ impl Delivery {
             exhausted: false,
             replayed: false,
             replays: Vec::new(),
+            changed_at: None,
+            added_at: None,
             earlier: Vec::new(),
             attempts: Vec::new(),
         }
@@ -133,12 +146,13 @@ impl Delivery {
         let Some(mut last) = self.attempts.pop() else { return };
         let brief = |old: Attempt| BriefAttempt(old.number, old.at, old.duration_ms, old.status, old.replay.into());
         self.earlier.extend(self.attempts.drain(..).map(brief));
-        last.response = clip(&last.response, BRIEF_TEXT_BYTES).into();
+        last.cut_response(BRIEF_TEXT_BYTES);
+        (last.page_text, last.location) = (None, None);
         last.error = last.error.map(|error| clip(&error, BRIEF_TEXT_BYTES).into());
         self.attempts.push(last);
 
         if self.size() > size {
-            self.attempts[0].response.clear();
+            self.attempts[0].cut_response(0);
         }
         while self.size() > size && !self.earlier.is_empty() {
             self.earlier.remove(0);
@@ -154,10 +168,24 @@ impl Delivery {
         };
         let restored = |BriefAttempt(number, at, duration_ms, status, replay)| {
             let error = if status.is_none() { Some(ERROR_NOT_KEPT.into()) } else { None };
-            Attempt { number, at, duration_ms, status, error, response: String::new(), replay: replay == 1 }
+            let truncated = Some(status.is_some());
+            Attempt { number, at, duration_ms, status, error, truncated, replay: replay == 1, ..Attempt::default() }
         };
         let attempts = self.earlier.into_iter().map(restored).chain(self.attempts).map(Attempt::view).collect();
-        DeliveryView { endpoint: self.name, status, next_attempt_at, attempts }
+        DeliveryView { next_attempt_at, attempts, ..DeliveryView::untried(self.name, status, endpoint.is_none()) }
+    }
+}
+
+impl DeliveryView {
+    pub fn untried(endpoint: String, status: Status, endpoint_deleted: bool) -> Self {
+        Self { endpoint, status, next_attempt_at: None, attempts: Vec::new(), endpoint_deleted, former_attempts: 0 }
+    }
+
+    /// Takes the place of the delivery to a deleted endpoint of the same name, and keeps its history.
+    pub fn succeeding(mut self, mut former: Self) -> Self {
+        self.former_attempts = former.attempts.len();
+        former.attempts.append(&mut self.attempts);
+        Self { attempts: former.attempts, ..self }
     }
 }
 
@@ -179,8 +207,8 @@ impl Status {
         }
     }
 
-    pub fn of_event(deliveries: impl Iterator<Item = Self>) -> Self {
-        deliveries.fold(Self::Unrouted, Self::max)
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Parked)
     }
 }
 

@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 use url::{Host, Url};
 
 use super::fields::Fields;
+use super::patterns::selects;
 use super::retry::{MAX_WAITS, Retry};
-use super::text::{MAX_LABEL_BYTES, clip, format_time, matches};
-use super::{DAY, EndpointId, Millis, Problem, invalid};
+use super::text::{MAX_LABEL_BYTES, clip, format_time};
+use super::{DAY, EndpointId, Millis, Problem, extra_headers, invalid};
 use crate::providers::gateway::ID_SIGNER;
 use crate::{Options, Signer, Unsigned};
 
@@ -26,7 +27,17 @@ const MAX_STORED_BYTES: usize = 16 * 1024;
 /// For the fields that the gateway fills in, so that an endpoint that fitted when it was made can always be changed.
 const BOOKKEEPING_BYTES: usize = 128;
 
-const READ_ONLY: [&str; 6] = ["name", "headerNames", "previousSecretExpiresAt", "goneAt", "createdAt", "updatedAt"];
+const READ_ONLY: [&str; 9] = [
+    "name",
+    "headerNames",
+    "headerVersions",
+    "previousSecretExpiresAt",
+    "goneAt",
+    "createdAt",
+    "updatedAt",
+    "warnings",
+    "unansweredSources",
+];
 
 /// No `Debug`, since it holds secrets.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +47,9 @@ pub struct Endpoint {
     pub name: String,
     pub settings: EndpointSettings,
     pub headers: BTreeMap<String, String>,
+    /// Only for the headers that have changed since it was made.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    header_versions: BTreeMap<String, Millis>,
     secret: String,
     /// The secret before the last rotation, and when it stops signing.
     previous: Option<(String, Millis)>,
@@ -64,6 +78,8 @@ pub struct EndpointView {
     #[serde(flatten)]
     settings: EndpointSettings,
     header_names: Vec<String>,
+    #[serde(default)]
+    header_versions: BTreeMap<String, Millis>,
     previous_secret_expires_at: Option<String>,
     gone_at: Option<String>,
     created_at: Option<String>,
@@ -111,6 +127,7 @@ impl Endpoint {
             name: name.into(),
             settings: EndpointSettings::take(&mut fields)?,
             headers: BTreeMap::new(),
+            header_versions: BTreeMap::new(),
             secret: context.new_secret.into(),
             previous: None,
             earlier: Vec::new(),
@@ -120,7 +137,7 @@ impl Endpoint {
             created_at: context.now,
             updated_at: context.now,
         };
-        blank.with_secret_and_headers(fields)
+        blank.with_secret_and_headers(fields)?.checked()
     }
 
     /// Settings left out take their defaults. The secret and the headers, which cannot be read back, are kept.
@@ -134,7 +151,9 @@ impl Endpoint {
         if is_switched_on || new.settings.url != self.settings.url || new.settings.service != self.settings.service {
             new.fresh_starts += 1;
         }
-        new.with_secret_and_headers(fields)
+        let mut new = new.with_secret_and_headers(fields)?;
+        extra_headers::note_versions(&mut new.header_versions, &self.headers, &new.headers, now);
+        new.checked()
     }
 
     /// Switched off, since its server answered 410.
@@ -165,13 +184,12 @@ impl Endpoint {
     }
 
     pub fn wants_source(&self, source: &str) -> bool {
-        self.settings.sources.iter().any(|pattern| matches(pattern, source))
+        selects(&self.settings.sources, source)
     }
 
     /// An event with no type fits only `*`.
     pub fn wants(&self, source: &str, event_type: Option<&str>) -> bool {
-        self.wants_source(source)
-            && self.settings.types.iter().any(|pattern| matches(pattern, event_type.unwrap_or("")))
+        self.wants_source(source) && selects(&self.settings.types, event_type.unwrap_or(""))
     }
 
     pub fn timeout(&self) -> Millis {
@@ -215,10 +233,12 @@ impl Endpoint {
     }
 
     pub fn view(&self, now: Millis) -> EndpointView {
+        let version = |name: &String| (name.clone(), self.header_versions.get(name).copied().unwrap_or(0));
         EndpointView {
             name: self.name.clone(),
             settings: self.settings.clone(),
             header_names: self.headers.keys().cloned().collect(),
+            header_versions: self.headers.keys().map(version).collect(),
             previous_secret_expires_at: self.overlap(now).and_then(|(_, until)| format_time(*until)),
             gone_at: self.gone_at.and_then(format_time),
             created_at: format_time(self.created_at),
@@ -234,12 +254,10 @@ impl Endpoint {
         if let Some(secret) = fields.text("secret")?.filter(|secret| *secret != self.secret) {
             (self.secret, self.previous, self.earlier) = (secret, None, Vec::new());
         }
-        if let Some(headers) = fields.take::<BTreeMap<String, String>>("headers", "an object of names and text")? {
-            self.headers = headers.iter().map(|(name, value)| header(name, value)).collect::<Result<_, _>>()?;
-        }
+        self.headers = extra_headers::edited(&self.headers, &mut fields)?;
         fields.split_off(&READ_ONLY);
         fields.finish()?;
-        self.checked()
+        Ok(self)
     }
 
     fn checked(self) -> Result<Self, Problem> {
@@ -295,6 +313,10 @@ impl EndpointSettings {
 /// Says what is wrong with a URL that the gateway is to call. A service binding never leaves Cloudflare.
 pub fn check_url(text: &str, is_service: bool) -> Result<(), &'static str> {
     let url = Url::parse(text).map_err(|_| "must be a full URL in ASCII, such as https://example.com/webhooks")?;
+    // `localhost:3000/hook` reads as a URL whose scheme is `localhost`.
+    if !matches!(url.scheme(), "https" | "http") {
+        return Err("must start with https://, or with http:// for a loopback address such as localhost");
+    }
     if !(url.scheme() == "https" || url.scheme() == "http" && (is_loopback(&url) || is_service)) {
         return Err("must be https, unless it is a loopback address");
     }
@@ -327,42 +349,13 @@ fn is_loopback(url: &Url) -> bool {
 
 fn patterns(fields: &mut Fields, name: &str) -> Result<Vec<String>, Problem> {
     // An empty list could mean all or none, and either guess would drop or leak events.
-    let expected = format!("a list of 1 to {MAX_PATTERNS} names, in which * is a wildcard; leave it out for all");
+    let expected = format!(
+        "a list of 1 to {MAX_PATTERNS} names, in which * is a wildcard and a leading ! excludes; leave it out for all"
+    );
     let is_valid = |list: &Vec<String>| {
         (1..=MAX_PATTERNS).contains(&list.len())
             && list.iter().all(|pattern| (1..=MAX_LABEL_BYTES).contains(&pattern.trim().len()))
     };
     let list = fields.take_if(name, &expected, is_valid)?.unwrap_or_else(|| vec!["*".into()]);
     Ok(list.iter().map(|pattern| pattern.trim().into()).collect())
-}
-
-fn header(name: &str, value: &str) -> Result<(String, String), Problem> {
-    let (name, value) = (name.trim().to_ascii_lowercase(), value.trim());
-    let shown = clip(&name, 40);
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)) {
-        return Err(invalid!("A name in `headers` is empty or has a character that no header's name can."));
-    }
-    if is_reserved_header(&name) {
-        return Err(invalid!("The header `{shown}` is set by the gateway."));
-    }
-    if !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return Err(invalid!("The header `{shown}` must be one line of ASCII."));
-    }
-    Ok((name, value.into()))
-}
-
-/// Headers that an origin must be able to trust as the gateway's own. Takes a name in lower case.
-pub fn is_reserved_header(name: &str) -> bool {
-    const FRAMING: [&str; 8] = [
-        "host",
-        "connection",
-        "upgrade",
-        "expect",
-        "content-type",
-        "content-length",
-        "content-encoding",
-        "transfer-encoding",
-    ];
-    const SIGNATURE: [&str; 4] = ["webhook-id", "webhook-timestamp", "webhook-signature", "x-webhook-signature"];
-    FRAMING.contains(&name) || SIGNATURE.contains(&name) || name.starts_with("hooksieve-")
 }

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Millis;
+use super::carried::ShownHeaders;
 use super::delivery::{DeliveryView, Status};
 use super::placement::ShardName;
 use super::text::format_time;
 use crate::email::Email;
+use crate::email::heading::Heading;
 
 /// What a filter asks about an event, beyond its source, time and status.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,8 @@ pub struct Labels {
     pub subject: Option<String>,
     pub sender_id: Option<String>,
     pub email: Option<Email>,
+    #[serde(skip_serializing_if = "Heading::is_empty")]
+    pub heading: Heading,
 }
 
 /// The events of one request that belong in one shard, which stores all of them or none. Their bodies travel beside it.
@@ -34,6 +38,8 @@ pub struct Deposit {
     pub claim: Option<(String, String)>,
     pub content_type: Option<String>,
     pub headers: BTreeMap<String, String>,
+    /// Earlier releases' Workers leave this out.
+    pub shown_headers: Option<ShownHeaders>,
     pub events: Vec<NewEvent>,
 }
 
@@ -55,7 +61,7 @@ pub struct Receipt {
 }
 
 /// `Time` is milliseconds between objects, and text in the API.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StoredEvent<Time = Millis> {
     pub id: String,
@@ -68,10 +74,14 @@ pub struct StoredEvent<Time = Millis> {
     pub content_type: Option<String>,
     pub size: usize,
     pub status: Status,
+    /// By name, for deleted endpoints too.
+    #[serde(default)]
+    pub status_by_endpoint: BTreeMap<String, Status>,
 }
 
 /// One event as the API shows it.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct EventDetail {
     #[serde(flatten)]
     pub event: StoredEvent<String>,
@@ -79,8 +89,20 @@ pub struct EventDetail {
     #[serde(default = "post")]
     pub method: String,
     pub query: Option<String>,
+    /// Those that go along to endpoints.
     pub headers: BTreeMap<String, String>,
+    /// All that are kept of the sender's request. Earlier releases kept only those that go along.
+    pub request_headers: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    pub request_headers_truncated: bool,
     pub deliveries: Vec<DeliveryView>,
+}
+
+impl Labels {
+    /// Those whom an email event is about or, if it does not say, may be about.
+    pub fn addresses(&self) -> impl Iterator<Item = &String> {
+        self.email.iter().flat_map(|email| &email.recipients).chain(&self.heading.addressees)
+    }
 }
 
 impl Deposit {
@@ -91,10 +113,18 @@ impl Deposit {
 
 impl StoredEvent {
     pub fn view(self) -> StoredEvent<String> {
-        let Self { id, source, dedup_key, labels, received_at, occurred_at, content_type, size, status } = self;
-        let (received_at, occurred_at) =
-            (format_time(received_at).unwrap_or_default(), occurred_at.and_then(format_time));
-        StoredEvent { id, source, dedup_key, labels, received_at, occurred_at, content_type, size, status }
+        StoredEvent {
+            id: self.id,
+            source: self.source,
+            dedup_key: self.dedup_key,
+            labels: self.labels,
+            received_at: format_time(self.received_at).unwrap_or_default(),
+            occurred_at: self.occurred_at.and_then(format_time),
+            content_type: self.content_type,
+            size: self.size,
+            status: self.status,
+            status_by_endpoint: self.status_by_endpoint,
+        }
     }
 }
 

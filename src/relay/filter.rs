@@ -3,12 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::address::cleaned;
+use super::config::Config;
 use super::delivery::Status;
 use super::event::Labels;
 use super::fields::Fields;
-use super::text::{address, format_time, label, matches, parse_time};
+use super::patterns::{selects, source_warnings, type_warnings};
+use super::text::{address, format_time, label, parse_time};
 use super::{Millis, Problem, invalid};
-use crate::email::{Email, Kind};
+use crate::email::Kind;
+
+const BACKLOG: &str = "backlog";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,12 +30,24 @@ pub struct Filter {
     pub message_id: Option<String>,
     pub recipient: Option<String>,
     pub tag: Option<String>,
+    /// A part of it, in lower case.
+    pub subject_line: Option<String>,
+    /// `status=backlog`: a delivery is pending or parked. It is not a `Status`, since a replay's filter is stored, and
+    /// an earlier release could not read the registry if it held a status that it did not know.
+    pub is_backlog: bool,
+    /// For a replay: only to the endpoints that have had the event.
+    pub without_backfill: bool,
+    /// For a replay: only what matched at this time already.
+    pub as_of: Option<Millis>,
 }
 
 impl Filter {
     pub fn take(fields: &mut Fields) -> Result<Self, Problem> {
-        let statuses = "pending, parked, delivered, failed or unrouted";
-        let status = fields.take_if("status", statuses, |status| *status != Status::Cancelled)?;
+        let status_name = fields.value("status");
+        let is_backlog = status_name.as_ref().is_some_and(|name| name == BACKLOG);
+        let unknown =
+            |_| invalid!("`status` must be pending, parked, {BACKLOG}, delivered, failed, cancelled or unrouted.");
+        let status = status_name.filter(|_| !is_backlog).map(Status::deserialize).transpose().map_err(unknown)?;
         let mut text = |name| Ok::<_, Problem>(fields.text(name)?.filter(|text| !text.is_empty()).map(label));
         let time = |name, text: Option<String>| {
             let expected = || invalid!("`{name}` must be a time such as 2027-01-31T12:00:00Z, or a date.");
@@ -50,9 +67,34 @@ impl Filter {
             from: time("from", text("from")?)?,
             to: time("to", text("to")?)?,
             message_id: text("messageId")?.map(|text| message_id(&text)),
-            recipient: text("recipient")?.map(|text| address(&text)),
+            recipient: text("recipient")?.map(|text| cleaned(&text).unwrap_or_else(|_| address(&text))),
             tag: text("tag")?.map(tag),
+            subject_line: text("subjectLine")?.map(|text| text.to_lowercase()),
+            is_backlog,
+            without_backfill: false,
+            as_of: None,
         })
+    }
+
+    /// Why it can match nothing, if that is plain to see. `has_events` says whether its source ever stored any.
+    pub fn warnings(&self, config: &Config, has_events: bool) -> Vec<String> {
+        let mut warnings = type_warnings(self.event_type.as_slice());
+        if !has_events {
+            warnings.extend(source_warnings(self.source.as_slice(), config));
+        }
+        if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
+            warnings.push("`from` is not earlier than `to`, so no event can match.".into());
+        }
+        warnings
+    }
+
+    /// Earlier releases would ignore these fields, and so replay more than was asked.
+    pub fn suits_earlier_releases(&self) -> bool {
+        self.subject_line.is_none() && !self.is_backlog && !self.without_backfill && self.as_of.is_none()
+    }
+
+    pub fn allows(&self, status: Status) -> bool {
+        if self.is_backlog { status.is_open() } else { self.status.is_none_or(|wanted| wanted == status) }
     }
 
     pub fn includes_source(&self, source: &str) -> bool {
@@ -61,10 +103,13 @@ impl Filter {
 
     pub fn includes(&self, labels: &Labels) -> bool {
         let equal = |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
-        self.event_type.as_ref().is_none_or(|pattern| matches(pattern, labels.event_type.as_deref().unwrap_or("")))
+        let is_in_subject_line =
+            |part: &String| labels.heading.subject_line.as_ref().is_some_and(|line| line.to_lowercase().contains(part));
+        selects(self.event_type.as_slice(), labels.event_type.as_deref().unwrap_or(""))
             && equal(&self.subject, &labels.subject)
             && equal(&self.sender_id, &labels.sender_id)
-            && self.terms().all(|term| labels.email.as_ref().is_some_and(|email| email_terms(email).contains(&term)))
+            && self.terms().all(|term| email_terms(labels).contains(&term))
+            && self.subject_line.as_ref().is_none_or(is_in_subject_line)
     }
 
     /// The `email_terms` that an event must have, the most telling first.
@@ -78,6 +123,12 @@ impl Filter {
         let mut view = json!(self);
         view["from"] = json!(self.from.and_then(format_time));
         view["to"] = json!(self.to.and_then(format_time));
+        if self.is_backlog {
+            view["status"] = BACKLOG.into();
+        }
+        for name in ["isBacklog", "withoutBackfill", "asOf"] {
+            view[name].take();
+        }
         view.as_object()
             .into_iter()
             .flatten()
@@ -88,9 +139,10 @@ impl Filter {
 }
 
 /// What an email event is found by. These are stored, so their form can never change.
-pub fn email_terms(email: &Email) -> Vec<String> {
+pub fn email_terms(labels: &Labels) -> Vec<String> {
+    let Some(email) = &labels.email else { return Vec::new() };
     let message = email.message_id.iter().map(|id| message_term(id));
-    let recipients = email.recipients.iter().map(|recipient| format!("r:{}", address(recipient)));
+    let recipients = labels.addresses().map(|recipient| recipient_term(recipient));
     let tags = email.tags.iter().map(|(name, value)| format!("t:{}", tag_text(name, value)));
     let mishap = email.message_id.as_ref().and_then(|id| mishap_term(id, email.kind, email.permanent));
     message.chain(recipients).chain(tags).chain(mishap).collect()
@@ -98,6 +150,10 @@ pub fn email_terms(email: &Email) -> Vec<String> {
 
 pub fn message_term(message_id: &str) -> String {
     format!("m:{message_id}")
+}
+
+pub fn recipient_term(recipient: &str) -> String {
+    format!("r:{}", address(recipient))
 }
 
 /// The events that decide a message's status whatever else happened to it get a term of their own, so that they are

@@ -3,6 +3,7 @@
 //! Nothing here does I/O or reads a clock. The time is an argument, and storage and calls are behind traits, so the
 //! same code runs on Cloudflare and in a simulation in which days of retries take milliseconds.
 
+pub mod address;
 pub mod alerts;
 pub mod assignment;
 pub mod attempt;
@@ -13,29 +14,40 @@ pub mod control;
 pub mod courier;
 pub mod cursor;
 pub mod delivery;
+pub mod email_search;
 pub mod endpoint;
 pub mod event;
+mod expectation;
+mod extra_headers;
 pub mod fields;
 pub mod filter;
+pub mod idempotency;
 pub mod ingest;
+pub mod listing;
 pub mod log;
 pub mod memory;
 pub mod message;
 pub mod network;
+mod page_text;
 pub mod parcel;
+pub mod patterns;
 pub mod permit;
 pub mod placement;
+mod privacy;
 mod problem;
 pub mod prometheus;
 pub mod refusals;
 pub mod registry;
+pub mod replay;
 pub mod retry;
 pub mod shard;
 mod source;
+pub mod source_status;
 pub mod stats;
 pub mod storage;
 pub mod summary;
 pub mod suppression;
+pub mod suppression_csv;
 pub mod text;
 pub mod tokens;
 mod variables;

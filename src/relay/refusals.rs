@@ -13,6 +13,9 @@ pub const MAX_ENTRIES: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 1024;
 const SPIKE_WINDOW: Millis = 5 * MINUTE;
 
+/// Anyone can post to a source, so a stray request or two do not show that one which has worked no longer does.
+const REFUSALS_IN_A_ROW: usize = 3;
+
 /// However many requests are refused, a source's two rows are written about this often.
 const FLUSH_INTERVAL: Millis = 30 * SECOND;
 
@@ -48,6 +51,8 @@ pub struct RefusalLog {
     pub entries: VecDeque<Refusal>,
     pub by_code: BTreeMap<String, u64>,
     by_minute: BTreeMap<Millis, u64>,
+    /// The times of the last few, oldest first.
+    latest: Vec<Millis>,
 }
 
 /// What the control object keeps about a source.
@@ -89,6 +94,9 @@ impl RefusalLog {
         *self.by_code.entry(refusal.problem.code.as_str().into()).or_default() += refusal.count;
         *self.by_minute.entry(minute).or_default() += refusal.count;
         self.by_minute = self.by_minute.split_off(&(minute - SPIKE_WINDOW));
+        self.latest.extend([refusal.at].repeat(refusal.count.min(REFUSALS_IN_A_ROW as u64) as usize));
+        self.latest.sort_unstable();
+        self.latest.drain(..self.latest.len().saturating_sub(REFUSALS_IN_A_ROW));
 
         let is_alike =
             |entry: &Refusal| entry.problem.code == refusal.problem.code && floor(entry.at, MINUTE) == minute;
@@ -100,6 +108,14 @@ impl RefusalLog {
         }
         self.entries.push_front(refusal);
         self.entries.truncate(MAX_ENTRIES);
+    }
+
+    /// Whether it has refused requests, and none has passed verification since.
+    pub fn is_refusing_all(&self, verified_at: Option<Millis>) -> bool {
+        match verified_at {
+            Some(time) => self.latest.iter().filter(|refused_at| **refused_at > time).count() == REFUSALS_IN_A_ROW,
+            None => !self.entries.is_empty(),
+        }
     }
 
     /// A spike starts at `threshold` refusals in five minutes, and lasts until they fall below half of that.

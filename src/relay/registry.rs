@@ -165,12 +165,12 @@ impl Registry {
     }
 
     /// The oldest replay is dropped from a list that is full.
-    pub fn start_replay(&mut self, filter: Filter, now: Millis) -> Replay {
+    pub fn start_replay(&mut self, filter: Filter, merges: bool, now: Millis) -> Replay {
         if self.replays.len() >= MAX_REPLAYS {
             self.replays.remove(0);
         }
         self.revision += 1;
-        let replay = Replay { id: self.revision, filter, created_at: now };
+        let replay = Replay { id: self.revision, filter, merges, created_at: now };
         self.replays.push(replay.clone());
         replay
     }

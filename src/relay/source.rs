@@ -162,7 +162,10 @@ impl SourceSettings {
         self.secrets.push(SecretState { name: name.into(), set: value.is_some() });
         let message = match is_shown {
             true => format!("The Worker secret {name} is not set. Run `wrangler secret put {name}`."),
-            false => format!("`{key}` must be the name of a Worker secret that is set, not the secret itself."),
+            false => format!(
+                "No Worker secret has the name that `{key}` gives. It must be a name and not the secret itself, and \
+                 in case it is, only a name in capitals is shown. Set it with `wrangler secret put`."
+            ),
         };
         value.ok_or_else(|| crate::Error::new(Code::InvalidSecret, message).into())
     }

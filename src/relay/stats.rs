@@ -18,6 +18,9 @@ pub struct Histogram {
     /// Only as long as it needs to be.
     pub buckets: Vec<u64>,
     pub sum: Millis,
+    /// For each bucket, how many of its values have been added up, and their sum. Earlier releases added up none.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sums: BTreeMap<usize, (u64, Millis)>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,7 +49,9 @@ pub struct Range {
 
 impl Histogram {
     pub fn record(&mut self, duration: Millis) {
-        self.add_to(BOUNDS.partition_point(|bound| *bound < duration), 1);
+        let bucket = BOUNDS.partition_point(|bound| *bound < duration);
+        self.add_to(bucket, 1);
+        self.add_to_sum(bucket, (1, duration.max(0)));
         self.sum += duration.max(0);
     }
 
@@ -59,8 +64,7 @@ impl Histogram {
         let mut rank = share * self.count() as f64;
         for (index, count) in self.buckets.iter().map(|count| *count as f64).enumerate() {
             if count > 0.0 && rank <= count {
-                let lower = index.checked_sub(1).and_then(|below| BOUNDS.get(below)).map_or(0.0, |bound| *bound as f64);
-                let upper = BOUNDS.get(index).map_or(lower, |bound| *bound as f64);
+                let (lower, upper) = self.spread_of(index);
                 return Some((lower + (upper - lower) * rank / count).round());
             }
             rank -= count;
@@ -73,6 +77,23 @@ impl Histogram {
         json!({ "count": self.count(), "p50Ms": p50, "p95Ms": p95, "p99Ms": p99 })
     }
 
+    /// Some buckets are wide, so where their mean is known, the values are taken to lie around it.
+    fn spread_of(&self, bucket: usize) -> (f64, f64) {
+        let lower = bucket.checked_sub(1).and_then(|below| BOUNDS.get(below)).map_or(0.0, |bound| *bound as f64);
+        let upper = BOUNDS.get(bucket).map_or(lower, |bound| *bound as f64);
+        let Some((count, sum)) = self.sums.get(&bucket).filter(|(count, _)| *count == self.buckets[bucket]) else {
+            return (lower, upper);
+        };
+        let mean = *sum as f64 / *count as f64;
+        let reach = if *count == 1 { 0.0 } else { (mean - lower).min(upper - mean).max(0.0) };
+        (mean - reach, mean + reach)
+    }
+
+    fn add_to_sum(&mut self, bucket: usize, (count, sum): (u64, Millis)) {
+        let known = self.sums.entry(bucket).or_default();
+        *known = (known.0 + count, known.1 + sum);
+    }
+
     fn add_to(&mut self, bucket: usize, count: u64) {
         self.buckets.resize(self.buckets.len().max(bucket + 1), 0);
         self.buckets[bucket] += count;
@@ -83,6 +104,9 @@ impl AddAssign<&Self> for Histogram {
     fn add_assign(&mut self, other: &Self) {
         for (bucket, count) in other.buckets.iter().enumerate() {
             self.add_to(bucket, *count);
+        }
+        for (bucket, sum) in &other.sums {
+            self.add_to_sum(*bucket, *sum);
         }
         self.sum += other.sum;
     }

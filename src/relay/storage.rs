@@ -18,6 +18,11 @@ pub trait Storage: Clone {
     fn record(&self, name: &str) -> Result<Option<String>>;
     fn save_record(&self, name: &str, json: &str) -> Result<()>;
 
+    /// The JSON that is kept under an idempotency key, if it is from `since` or later.
+    fn kept_answer(&self, key: &str, since: Millis) -> Result<Option<String>>;
+    fn keep_answer(&self, key: &str, json: &str, now: Millis) -> Result<()>;
+    fn delete_answers_before(&self, time: Millis) -> Result<()>;
+
     /// In bytes.
     fn size(&self) -> Result<u64>;
 

@@ -1,16 +1,14 @@
-//! What shards and the control object tell the API about themselves, and how a bulk replay stands over all shards.
+//! What shards and the control object tell the API about themselves.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::assignment::Replay;
 use super::filter::Filter;
 use super::placement::ShardName;
 use super::registry::MAX_REPLAYS;
 use super::stats::{Counts, Histogram, Series};
-use super::text::format_time;
 use super::{EndpointId, Millis, ReplayId, Seq, ShardNumber};
 
 /// One shard's figures.
@@ -24,6 +22,22 @@ pub struct Summary {
     /// Room that is set aside for recording the deliveries that are still to be made.
     #[serde(default)]
     pub reserved: u64,
+    /// When a request last passed verification, if one ever has.
+    pub verified_at: Option<Millis>,
+    /// Only where a range was asked for.
+    pub unsettled: Option<Unsettled>,
+}
+
+/// The events that are failed or owed now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unsettled {
+    pub failed: u64,
+    pub backlog: u64,
+    /// By name.
+    pub failed_by_endpoint: BTreeMap<String, u64>,
+    /// False while they are still being counted.
+    pub exact: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,6 +69,8 @@ pub struct Progress {
     pub delivered: u64,
     pub failed: u64,
     pub pending: BTreeMap<EndpointId, u64>,
+    pub cancelled: u64,
+    pub failed_attempts: u64,
 }
 
 /// What the API needs from the control object before it asks the shards.
@@ -73,27 +89,19 @@ pub struct DirectoryEntry {
     pub enabled: bool,
 }
 
-/// A bulk replay as the API shows it.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ReplayView {
-    pub id: String,
-    pub filter: Value,
-    pub created_at: Option<String>,
-    pub status: ReplayStatus,
-    pub events: u64,
-    pub queued: u64,
-    pub delivered: u64,
-    pub failed: u64,
-    pub pending: u64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ReplayStatus {
-    Queueing,
-    Sending,
-    Done,
+impl Unsettled {
+    /// A shard that still runs an earlier release does not count them.
+    pub fn in_all(summaries: &[Summary]) -> Self {
+        let mut all = Self { exact: true, ..Self::default() };
+        for part in summaries.iter().map(|summary| summary.unsettled.clone().unwrap_or_default()) {
+            (all.failed, all.backlog, all.exact) =
+                (all.failed + part.failed, all.backlog + part.backlog, all.exact && part.exact);
+            for (name, count) in part.failed_by_endpoint {
+                *all.failed_by_endpoint.entry(name).or_default() += count;
+            }
+        }
+        all
+    }
 }
 
 impl Progress {
@@ -114,38 +122,5 @@ impl Directory {
     /// The replay that the next one would push off the list. Shards stop queueing one that is no longer listed.
     pub fn replay_to_drop(&self) -> Option<&Replay> {
         if self.replays.len() >= MAX_REPLAYS { self.replays.first() } else { None }
-    }
-}
-
-impl ReplayView {
-    pub fn id_of(replay: &Replay) -> String {
-        format!("rpl_{}", replay.id)
-    }
-
-    pub fn of(replay: &Replay, summaries: &[Summary]) -> Self {
-        let parts = || summaries.iter().filter_map(|summary| summary.counters.replays.get(&replay.id));
-        let sum = |count: fn(&Progress) -> u64| parts().map(count).sum::<u64>();
-        let (delivered, failed, pending) =
-            (sum(|part| part.delivered), sum(|part| part.failed), sum(Progress::pending_in_all));
-        // A replay's id is the revision that brought it, so a shard with an earlier one has yet to hear of it.
-        let is_unheard_of = summaries.iter().any(|summary| summary.revision < replay.id);
-        let status = if is_unheard_of || parts().any(Progress::is_queueing) {
-            ReplayStatus::Queueing
-        } else if pending > 0 {
-            ReplayStatus::Sending
-        } else {
-            ReplayStatus::Done
-        };
-        Self {
-            id: Self::id_of(replay),
-            filter: replay.filter.view(),
-            created_at: format_time(replay.created_at),
-            status,
-            events: sum(|part| part.events),
-            queued: delivered + failed + pending,
-            delivered,
-            failed,
-            pending,
-        }
     }
 }

@@ -6,7 +6,6 @@ use crate::Error;
 use crate::encoding::Encoding;
 use crate::error::error;
 use crate::request::incoming::Incoming;
-use crate::request::locator::missing;
 use crate::scheme::keys::Key;
 use crate::scheme::{Algorithm, Credential};
 
@@ -18,7 +17,7 @@ pub(super) fn check(
 ) -> Result<KeyMatch, Error> {
     // A secret such as `a,a` looks like a header that a proxy repeated, so it is also tried as it came.
     let readings = |name: &String| Some([incoming.header(name)?, incoming.header_values(name).next()?]);
-    let values = headers.iter().find_map(readings).ok_or_else(|| missing(headers))?;
+    let values = headers.iter().find_map(readings).ok_or_else(|| absent(credential, headers))?;
     let mut presented = values.into_iter().filter_map(|value| match credential {
         Credential::Basic => after_scheme(value, "basic").and_then(|text| Encoding::Base64.decode(text)),
         Credential::Bearer => after_scheme(value, "bearer").map(Vec::from),
@@ -50,6 +49,15 @@ pub(super) fn other_kind(plans: &[Plan], incoming: &Incoming) -> Option<&'static
         cause = cause.or(Some(mismatch));
     }
     cause
+}
+
+/// These senders sign nothing, so the usual advice about signatures would mislead.
+fn absent(credential: Credential, headers: &[String]) -> Error {
+    let advice = match credential {
+        Credential::Basic => "Give the sender the user name and password, as in https://user:password@host/path.",
+        Credential::Bearer | Credential::Token => "Give the sender the secret, to be sent in that header.",
+    };
+    error!(MissingHeader, "The request has no {} header. {advice}", headers.join(" or "))
 }
 
 fn after_scheme<'a>(value: &'a str, expected: &str) -> Option<&'a str> {

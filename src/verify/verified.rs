@@ -7,6 +7,7 @@ use super::options::Options;
 use super::plan::{Plan, TimePlace, first_value};
 use super::proof::Proof;
 use crate::document::Form;
+use crate::event::email::heading::Heading;
 use crate::event::{self, Event};
 use crate::providers::Reply;
 use crate::request::incoming::Incoming;
@@ -143,6 +144,12 @@ impl<'a> Verified<'a> {
             None => return Vec::new(),
         };
         event::locate_in_each(rules.batch, &self.incoming, locator)
+    }
+
+    /// For one of its `events`.
+    pub(crate) fn email_heading(&self, event: &Event) -> Heading {
+        let places = self.options.provider().events.email_heading;
+        event.email.as_ref().map(|email| places.read(&event.body, email)).unwrap_or_default()
     }
 
     /// The signed time, where it stands in a header or field of its own.

@@ -130,8 +130,13 @@ impl Verifier {
         // The sender's Standard Webhooks headers would clash with those of whoever signs the event next.
         let private = ["signature", "hmac", "token", "secret", "authorization"].iter().any(|word| name.contains(word))
             || ["webhook-", "svix-"].iter().any(|prefix| name.starts_with(prefix))
-            || self.plans.iter().any(|plan| plan.signature.contains(&name));
+            || self.is_signature_header(&name);
         meaningful && !private
+    }
+
+    /// Takes a name in lower case.
+    pub(crate) fn is_signature_header(&self, name: &str) -> bool {
+        self.plans.iter().flat_map(|plan| &plan.signature).any(|place| place == name)
     }
 
     /// What must not be stored or shown: each secret, the password in one, and Meta's token.

@@ -127,8 +127,8 @@ fn an_incident_is_announced_once_however_many_report_it() {
     let trouble = || BTreeSet::from([Trouble { kind: TroubleKind::Storage, subject: "main".into() }]);
     let mut incidents = Incidents::default();
     let reports = [("a", trouble()), ("b", trouble()), ("a", BTreeSet::new()), ("b", BTreeSet::new())];
-    let changes =
-        reports.map(|(shard, troubles)| incidents.report(shard, troubles, NOW).pop().map(|it| it.resolved_at));
+    let changes = reports
+        .map(|(shard, troubles)| incidents.report(shard, troubles, |_| true, NOW).pop().map(|it| it.resolved_at));
     assert_eq!(changes, [Some(None), None, None, Some(Some(NOW))]);
 }
 

@@ -1,8 +1,11 @@
 // A connection to a running gateway's API.
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { pastedToken } from "../../gateway-helpers.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pastedToken, type Warned } from "../../gateway-helpers.ts";
 import { CliError, EXIT, type Options, type Values } from "../command.ts";
 import { request } from "../http.ts";
+import { printable } from "../output.ts";
 import { readDotenv, SECRET_OPTIONS } from "../secrets.ts";
 import { parseHttpUrl } from "../values.ts";
 
@@ -14,26 +17,39 @@ export const CONNECTION_OPTIONS = {
   dotenv: SECRET_OPTIONS.dotenv,
 } as const satisfies Options;
 
+export const WRITE_OPTIONS = {
+  "idempotency-key": { type: "string", value: "<key>", help: "Run again with the same key, it acts only once" },
+  ...CONNECTION_OPTIONS,
+} as const satisfies Options;
+
+/** Before each further try at a write whose answer was lost. */
+const RETRY_WAITS_MS = [300, 1500];
+
 export const TOKEN_HELP = `The admin token comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS}.`;
+
+type Headers = Record<string, string>;
 
 export interface Gateway {
   origin: string;
   token: string;
-  /** The parsed answer; undefined if it has no body. */
+  /** For a request that changes nothing. Gives the parsed answer. */
   call<Answer>(method: string, path: string, body?: unknown): Promise<Answer>;
+  /** Sent with an Idempotency-Key, and again if its answer is lost. Undefined if the answer has no body. */
+  write<Answer>(method: string, path: string, body?: unknown, headers?: Headers): Promise<Answer>;
   bytes(path: string): Promise<Buffer>;
   /** An answer that has yet to be read. */
   open(path: string): Promise<Response>;
 }
 
-export async function connect(values: Values<typeof CONNECTION_OPTIONS>): Promise<Gateway> {
+export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gateway> {
   const variables = { ...process.env, ...(values.dotenv === undefined ? {} : await readDotenv(values.dotenv)) };
   const url = parseGatewayUrl((values.gateway ?? (variables.HOOKSIEVE_URL || DEV_URL)).trim());
   const { token, place } = await findToken(variables, isLocal(url));
 
-  async function send(method: string, path: string, body?: unknown): Promise<Response> {
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    const response = await request(`${url.origin}/api${path}`, { method, headers, body: JSON.stringify(body) }, 60);
+  async function send(method: string, path: string, body?: unknown, extra: Headers = {}): Promise<Response> {
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...extra };
+    const init = { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) };
+    const response = await request(`${url.origin}/api${path}`, init, 60);
     if (!response.ok) throw refusal(url.origin, response.status, await read(response), place);
     return response;
   }
@@ -44,16 +60,39 @@ export async function connect(values: Values<typeof CONNECTION_OPTIONS>): Promis
     });
   }
 
-  const exchange = (method: string, path: string, body?: unknown) => send(method, path, body).then(read);
-
-  async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-    const answer = await exchange(method, path, body);
+  async function call<Answer>(method: string, path: string, body?: unknown, headers?: Headers): Promise<Answer> {
+    const answer = await send(method, path, body, headers).then(read);
     const parsed = parseJson(answer);
     if (parsed === undefined && method !== "DELETE") throw refusal(url.origin, 200, answer, place);
     return parsed as Answer;
   }
 
-  return { origin: url.origin, token, call, bytes: (path) => exchange("GET", path), open: (path) => send("GET", path) };
+  const key = values["idempotency-key"]?.trim() ?? randomUUID();
+  if (!/^[!-~]{1,200}$/.test(key))
+    throw new CliError("--idempotency-key takes up to 200 characters of ASCII, with no spaces.");
+  let writes = 0;
+
+  async function write<Answer>(method: string, path: string, body?: unknown, extra?: Headers): Promise<Answer> {
+    const headers = { ...extra, "idempotency-key": ++writes === 1 ? key : `${key}/${writes}` };
+    for (let tries = 0; ; tries++) {
+      try {
+        return await call<Answer>(method, path, body, headers);
+      } catch (error) {
+        const { exitCode, code, message } = error as CliError;
+        if (exitCode !== EXIT.unreachable && code !== "in_progress") throw error;
+        const advice = `It may have gone through. To try again safely, add --idempotency-key ${key}`;
+        if (tries === RETRY_WAITS_MS.length) throw new CliError(`${message} ${advice}`, exitCode, code);
+        await sleep(RETRY_WAITS_MS[tries]);
+      }
+    }
+  }
+
+  const open = (path: string) => send("GET", path);
+  return { origin: url.origin, token, call, write, open, bytes: (path) => open(path).then(read) };
+}
+
+export function warn({ warnings = [] }: Warned = {}): void {
+  for (const warning of warnings) console.error(`Warning: ${printable(warning)}`);
 }
 
 /** A bare host gets the only scheme that is allowed for it, or plain http if it is local. */
@@ -85,7 +124,7 @@ function refusal(origin: string, status: number, answer: Buffer, tokenPlace: str
     return new CliError(`${origin} did not accept the admin token from ${tokenPlace}.`, EXIT.usage, code);
   }
   const isPassing = status >= 500 || status === 429;
-  const exitCode = isPassing ? EXIT.unreachable : status === 404 || status === 409 ? EXIT.refused : EXIT.usage;
+  const exitCode = isPassing ? EXIT.unreachable : [404, 409, 412].includes(status) ? EXIT.refused : EXIT.usage;
   if (typeof message === "string") return new CliError(message, exitCode, code);
   const hint = "Check the URL, and that no firewall rule or sign-in page stands in front of it.";
   return new CliError(`${origin} answered ${status}, but not as a hooksieve gateway does. ${hint}`, exitCode);

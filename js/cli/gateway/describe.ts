@@ -26,16 +26,23 @@ export function describeEvent(event: EventDetail): string {
     Encoding: event.headers["content-encoding"],
     Email: email && `${email.kind}${email.permanent ? " permanently" : ""}: ${email.recipients.join(", ")}`,
     Reason: email?.reason,
-    Tags: Object.entries(email?.tags ?? {})
-      .map((tag) => tag.join("="))
-      .join(", "),
+    "Subject line": event.heading?.subjectLine,
+    Tags: describeTags(email?.tags ?? {}),
   });
-  const deliveries = event.deliveries.map(({ endpoint, status, nextAttemptAt, attempts }) => {
-    const heading = `To ${endpoint}: ${status}${nextAttemptAt ? `, next attempt at ${nextAttemptAt}` : ""}`;
+  const deliveries = event.deliveries.map(({ endpoint, endpointDeleted, status, nextAttemptAt, attempts }) => {
+    const heading = `To ${endpoint}${endpointDeleted ? " (deleted)" : ""}: ${status}${nextAttemptAt ? `, next attempt at ${nextAttemptAt}` : ""}`;
     const rows = attempts.map((attempt) => [`${attempt.number}.`, attempt.at, describeAttempt(attempt)]);
     return `${printable(heading)}\n${table(rows, "  ")}`.trimEnd();
   });
-  return [facts, ...deliveries].join("\n\n");
+  const headers = Object.entries(event.requestHeaders ?? {});
+  const heading = event.requestHeadersTruncated ? "Headers, as many as fit in 8 KiB:" : "Headers:";
+  return [facts, ...deliveries, ...(headers.length > 0 ? [`${heading}\n${table(headers, "  ")}`] : [])].join("\n\n");
+}
+
+export function describeTags(tags: Record<string, string>): string {
+  return Object.entries(tags)
+    .map((tag) => tag.join("="))
+    .join(", ");
 }
 
 export function describeBody(start: BodyStart): string {
@@ -49,10 +56,12 @@ export function describeBody(start: BodyStart): string {
   return [`${["Payload", ...notes].filter(Boolean).join(", ")}:`, ...lines].join("\n");
 }
 
-export function describeAttempt(attempt: Pick<Attempt, "status" | "error" | "durationMs" | "response">): string {
-  const { status, error, durationMs, response } = attempt;
+export function describeAttempt(attempt: Omit<Attempt, "number" | "at" | "replay">): string {
+  const { status, error, durationMs, response, truncated, pageText, location } = attempt;
+  const redirect = location ? `redirects to ${location}, which is not followed  ` : "";
+  const answer = `${redirect}${pageText ?? response.trim()}${truncated ? " [cut]" : ""}`;
   // An answer has an error when it came from Cloudflare, whose page says less.
-  const detail = status !== null && error ? error : response.trim();
+  const detail = status !== null && error ? error : answer;
   return printable(`${status ?? error} in ${durationMs} ms  ${detail}`.trim());
 }
 

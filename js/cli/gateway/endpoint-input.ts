@@ -7,8 +7,13 @@ import { parseDuration, parseHeaders } from "../values.ts";
 
 export const SETTING_OPTIONS = {
   url: { type: "string", value: "<url>", help: "Where to deliver" },
-  sources: { type: "string", multiple: true, value: "<list>", help: "Source names, with commas; * is a wildcard" },
-  types: { type: "string", multiple: true, value: "<list>", help: "Event types, with commas; * is a wildcard" },
+  sources: {
+    type: "string",
+    multiple: true,
+    value: "<list>",
+    help: "Source names, with commas; * is a wildcard, and ! excludes",
+  },
+  types: { type: "string", multiple: true, value: "<list>", help: "Event types, likewise" },
   retry: { type: "string", value: "<schedule>", help: `${RETRY_PRESETS.join(", ")}, or waits such as 5s,1m,2h` },
   timeout: { type: "string", value: "<duration>", help: "How long to wait for an answer" },
   ordered: { type: "boolean", help: "Deliver a subject's events one at a time, in order" },
@@ -21,7 +26,9 @@ export const SETTING_OPTIONS = {
     help: `The most attempts at once, up to ${MAX_CONCURRENCY}, or default: 20 from each shard`,
   },
   service: { type: "string", value: "<binding>", help: "Deliver through this service binding, or none" },
-  header: { type: "string", short: "H", multiple: true, value: '<"Name: value">', help: "Replaces the extra headers" },
+  header: { type: "string", short: "H", multiple: true, value: '<"Name: value">', help: "Replaces all extra headers" },
+  "set-header": { type: "string", multiple: true, value: '<"Name: value">', help: "Sets one, and keeps the others" },
+  "remove-header": { type: "string", multiple: true, value: "<name>", help: "Removes one, and keeps the others" },
 } as const satisfies Options;
 
 export const OWN_SECRET_OPTIONS = {
@@ -34,6 +41,10 @@ export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPa
   if (values.ordered && values.unordered) throw new CliError("Choose --ordered or --unordered.");
   const given = <Value>(text: string | undefined, parse: (text: string) => Value) =>
     text === undefined ? undefined : parse(text.trim());
+  const edits = {
+    ...Object.fromEntries(values["remove-header"]?.map((name) => [name.trim().toLowerCase(), null]) ?? []),
+    ...parseHeaders("--set-header", values["set-header"] ?? []),
+  };
   return {
     url: values.url?.trim(),
     sources: values.sources?.flatMap(splitList),
@@ -46,6 +57,7 @@ export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPa
     concurrency: given(values.concurrency, parseConcurrency),
     service: given(values.service, (text) => (text === "none" ? null : text)),
     headers: values.header && parseHeaders("--header", values.header),
+    setHeaders: Object.keys(edits).length > 0 ? edits : undefined,
   };
 }
 

@@ -1,9 +1,10 @@
 import type { Endpoint, TestResult } from "../../gateway-api.ts";
 import { type List, path, type Warned } from "../../gateway-helpers.ts";
-import { CliError, defineCommand, EXIT, type ExitCode, type Invocation, type Options } from "../command.ts";
+import { CliError, defineCommand, EXIT, type Invocation, type Options } from "../command.ts";
 import { printable, table } from "../output.ts";
 import { parseDuration } from "../values.ts";
-import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
+import { type Action, chooseAction, describeActions } from "./actions.ts";
+import { connect, type Gateway, TOKEN_HELP, warn, WRITE_OPTIONS } from "./client.ts";
 import { describeAttempt, describeEndpoint } from "./describe.ts";
 import { OWN_SECRET_OPTIONS, readOwnSecret, readSettings, SETTING_OPTIONS } from "./endpoint-input.ts";
 import { holdOf, readEndpointStats } from "./holds.ts";
@@ -12,7 +13,7 @@ const OPTIONS = {
   ...SETTING_OPTIONS,
   ...OWN_SECRET_OPTIONS,
   overlap: { type: "string", value: "<duration>", help: "rotate: how long both secrets sign; 1d by default" },
-  ...CONNECTION_OPTIONS,
+  ...WRITE_OPTIONS,
 } as const satisfies Options;
 
 interface Context extends Invocation<typeof OPTIONS> {
@@ -21,17 +22,10 @@ interface Context extends Invocation<typeof OPTIONS> {
   route: string;
 }
 
-interface Action {
-  help: string;
-  /** The options that it takes, beyond the connection's. */
-  takes?: string[];
-  run(context: Context): Promise<ExitCode | void>;
-}
-
 const SECRET_FLAGS = ["secret-env", "secret-file"];
 const SETTING_FLAGS = [...Object.keys(SETTING_OPTIONS), ...SECRET_FLAGS];
 
-const ACTIONS: Record<string, Action> = {
+const ACTIONS: Record<string, Action<Context>> = {
   list: { help: "List the endpoints; the default", run: list },
   show: { help: "Show an endpoint's settings and backlog, and what holds it back", run: show },
   add: { help: "Add an endpoint, and show its secret once", takes: SETTING_FLAGS, run: add },
@@ -43,12 +37,10 @@ const ACTIONS: Record<string, Action> = {
   remove: { help: "Delete it, and cancel its backlog", run: remove },
 };
 
-const ACTION_HELP = Object.entries(ACTIONS).map(([name, { help }]) => [name, help]);
-
 export const endpoints = defineCommand({
   summary: "Manage where a gateway delivers",
   usage: "[<action> <name> [<url>]] [options]",
-  details: `${table(ACTION_HELP, "  ")}
+  details: `${describeActions(ACTIONS)}
 
 ${TOKEN_HELP}
 
@@ -58,11 +50,8 @@ ${TOKEN_HELP}
   async run(invocation) {
     const [verb = "list", name = "", url] = invocation.positionals;
     const values = url === undefined ? invocation.values : { ...invocation.values, url };
-    const action = Object.hasOwn(ACTIONS, verb) ? ACTIONS[verb] : undefined;
-    if (!action) throw new CliError(`There is no action "${verb}". They are ${Object.keys(ACTIONS).join(", ")}.`);
+    const action = chooseAction("endpoints", ACTIONS, verb, values);
     if (verb !== "list" && !name) throw new CliError(`Name the endpoint: hooksieve endpoints ${verb} <name>`);
-    const stray = [...SETTING_FLAGS, "overlap"].find((flag) => flag in values && !action.takes?.includes(flag));
-    if (stray) throw new CliError(`\`endpoints ${verb}\` does not take --${stray}.`);
 
     const gateway = await connect(values);
     return (await action.run({ ...invocation, values, gateway, name, route: path`/endpoints/${name}` })) ?? EXIT.ok;
@@ -98,12 +87,13 @@ async function statsToShow({ gateway, values }: Context) {
 async function add(context: Context) {
   const { gateway, name, values } = context;
   if (!values.url) throw new CliError(`Give its URL: hooksieve endpoints add ${name} <url>`);
-  // The API would replace it.
+  // An older gateway would replace it. With a key, the one that is there may be this command's own.
   const { data } = await gateway.call<List<Endpoint>>("GET", "/endpoints");
-  if (data.some((endpoint) => endpoint.name === name)) {
+  if (!values["idempotency-key"] && data.some((endpoint) => endpoint.name === name)) {
     throw new CliError(`There is an endpoint "${name}" already. Change it with \`endpoints edit\`.`, EXIT.refused);
   }
-  await change(context, "PUT", { ...readSettings(values), secret: await readOwnSecret(values) });
+  const settings = { ...readSettings(values), secret: await readOwnSecret(values) };
+  await change(context, "PUT", settings, { "if-none-match": "*" });
 }
 
 async function edit(context: Context) {
@@ -119,23 +109,19 @@ async function rotate(context: Context) {
 }
 
 async function test({ gateway, route, print }: Context) {
-  const result = await gateway.call<TestResult>("POST", `${route}/test`, {});
+  const result = await gateway.write<TestResult>("POST", `${route}/test`, {});
   print(result, `${result.delivered ? "Delivered" : "Failed"}: ${describeAttempt(result.attempt)}`);
   return result.delivered ? EXIT.ok : EXIT.refused;
 }
 
 async function remove({ gateway, route, name, print }: Context) {
-  const answer = await gateway.call<Warned | undefined>("DELETE", route);
+  const answer = await gateway.write<Warned | undefined>("DELETE", route);
   print({ removed: name, ...answer }, printable(`Removed ${name}.`));
   warn(answer);
 }
 
-async function change({ gateway, route, print }: Context, method: string, body?: object) {
-  const endpoint = await gateway.call<Endpoint>(method, route, body);
+async function change({ gateway, route, print }: Context, method: string, body: object, headers = {}) {
+  const endpoint = await gateway.write<Endpoint>(method, route, body, headers);
   print(endpoint, describeEndpoint(endpoint));
   warn(endpoint);
-}
-
-function warn({ warnings = [] }: Warned = {}): void {
-  for (const warning of warnings) console.error(`Warning: ${printable(warning)}`);
 }

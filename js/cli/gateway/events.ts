@@ -1,5 +1,5 @@
 import type { EventDetail, StoredEvent } from "../../gateway-api.ts";
-import { type Page, path, queryString } from "../../gateway-helpers.ts";
+import { path } from "../../gateway-helpers.ts";
 import { readBodyStart } from "../../stored-body.ts";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable, table } from "../output.ts";
@@ -7,8 +7,8 @@ import { parseCount } from "../values.ts";
 import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
 import { describeBody, describeEvent, eventColumns } from "./describe.ts";
 import { FILTER_OPTIONS, readFilter } from "./filter.ts";
+import { MAX_LISTED, readPages } from "./pages.ts";
 
-const MAX_LISTED = 100_000;
 const SHOWN_BODY_BYTES = 4000;
 
 export const events = defineCommand({
@@ -41,14 +41,10 @@ export const events = defineCommand({
       const isBodyShown = event.size > 0 && !("json" in values);
       print(event, describeEvent(event) + (isBodyShown ? `\n\n${await showBody(gateway, event)}` : ""));
     } else {
-      const data: StoredEvent[] = [];
-      let page: Page<StoredEvent> | undefined;
-      while (data.length < limit && page?.more !== false) {
-        const query = queryString({ ...filter, order: "desc", since: page?.next, limit: limit - data.length });
-        page = await gateway.call<Page<StoredEvent>>("GET", `/events${query}`);
-        data.push(...page.data);
-      }
-      const rows = data.map((event) => [event.status, ...eventColumns(event)]);
+      const { data } = await readPages<StoredEvent>(gateway, "/events", { ...filter, order: "desc" }, limit);
+      // An older gateway gives only the worst status of all endpoints.
+      const statusOf = (event: StoredEvent) => event.statusByEndpoint?.[filter.endpoint ?? ""] ?? event.status;
+      const rows = data.map((event) => [statusOf(event), ...eventColumns(event)]);
       const heading = ["STATUS", "RECEIVED", "ID", "SOURCE", "TYPE", "ABOUT"];
       print({ data }, rows.length > 0 ? table([heading, ...rows]) : "No events.");
     }

@@ -1,4 +1,4 @@
-import { EVENT_STATUSES } from "../../gateway-api.ts";
+import { STATUS_FILTERS } from "../../gateway-api.ts";
 import type { EventFilter } from "../../gateway-helpers.ts";
 import { CliError, type Options, type Values } from "../command.ts";
 import { parseDuration, parseTime } from "../values.ts";
@@ -6,17 +6,18 @@ import { parseDuration, parseTime } from "../values.ts";
 /** What an event has from the moment it arrives. */
 export const LABEL_OPTIONS = {
   source: { type: "string", value: "<name>", help: "Only this source" },
-  type: { type: "string", short: "t", value: "<pattern>", help: "Only this type; * is a wildcard" },
+  type: { type: "string", short: "t", value: "<pattern>", help: "Only this type; * is a wildcard, and ! excludes" },
   subject: { type: "string", value: "<id>", help: "Only events about this subject" },
   recipient: { type: "string", value: "<address>", help: "Only email events for this address" },
   tag: { type: "string", value: "<name=value>", help: "Only email events with this tag" },
   "message-id": { type: "string", value: "<id>", help: "Only email events about this message" },
+  "subject-line": { type: "string", value: "<text>", help: "Only email events whose subject line holds this" },
 } as const satisfies Options;
 
 export const FILTER_OPTIONS = {
   ...LABEL_OPTIONS,
   "sender-id": { type: "string", value: "<id>", help: "Only the event with this id of the sender's" },
-  status: { type: "string", value: "<status>", help: `One of ${EVENT_STATUSES.join(", ")}` },
+  status: { type: "string", value: "<status>", help: `One of ${STATUS_FILTERS.join(", ")}` },
   endpoint: { type: "string", value: "<name>", help: "Only this endpoint" },
   from: { type: "string", value: "<time>", help: "Received since: 2h (ago), a date, or a time with its zone" },
   to: { type: "string", value: "<time>", help: "Received before" },
@@ -30,7 +31,7 @@ export function readFilter(values: Values<typeof FILTER_OPTIONS>): EventFilter {
 
   const { source, type, subject, recipient, tag, endpoint } = values;
   const status = values.status?.toLowerCase();
-  const ids = { messageId: values["message-id"], senderId: values["sender-id"] };
+  const ids = { messageId: values["message-id"], senderId: values["sender-id"], subjectLine: values["subject-line"] };
   const times = { from: moment("--from", values.from?.trim()), to: moment("--to", values.to?.trim()) };
   const fields = Object.entries({ source, type, subject, recipient, tag, status, endpoint, ...ids, ...times });
   return Object.fromEntries(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]])));

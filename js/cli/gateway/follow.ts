@@ -5,7 +5,7 @@ import { type Page, queryString } from "../../gateway-helpers.ts";
 import { CliError, EXIT, type Options, type Values } from "../command.ts";
 import { printable } from "../output.ts";
 import { parseDuration } from "../values.ts";
-import { CONNECTION_OPTIONS, type Gateway } from "./client.ts";
+import { CONNECTION_OPTIONS, type Gateway, warn } from "./client.ts";
 import { LABEL_OPTIONS, readFilter } from "./filter.ts";
 import { waitAfter } from "./pace.ts";
 
@@ -62,6 +62,7 @@ export async function follow(gateway: Gateway, values: Values<typeof FOLLOW_OPTI
 
   // A gateway that is missing at the start is more likely a wrong URL than an outage.
   let page = await nextPage();
+  warn(page);
   console.error(follower.greeting);
   try {
     while (true) {

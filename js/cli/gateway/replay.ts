@@ -4,7 +4,7 @@ import type { Replay, ReplayCount } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable } from "../output.ts";
-import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP } from "./client.ts";
+import { connect, type Gateway, TOKEN_HELP, warn, WRITE_OPTIONS } from "./client.ts";
 import { FILTER_OPTIONS, readFilter } from "./filter.ts";
 import { waitAfter } from "./pace.ts";
 
@@ -19,16 +19,19 @@ ${TOKEN_HELP}
   options: {
     ...FILTER_OPTIONS,
     all: { type: "boolean", help: "Every stored event" },
+    "no-backfill": { type: "boolean", help: "Only to the endpoints that have had an event" },
+    merge: { type: "boolean", help: "Do not add a second send to a delivery that is still waiting for one" },
     "dry-run": { type: "boolean", help: "Only count" },
     yes: { type: "boolean", short: "y", help: "Do not ask" },
     wait: { type: "boolean", help: "Show progress until every delivery has succeeded or run out of attempts" },
-    ...CONNECTION_OPTIONS,
+    ...WRITE_OPTIONS,
   },
   async run({ values, positionals: ids, print }) {
     const filter = readFilter(values);
     const { endpoint, ...narrowing } = filter;
-    if (ids.length > 0 && (Object.keys(narrowing).length > 0 || values.all || values["dry-run"] || values.wait)) {
-      throw new CliError("Events named by id are replayed at once, and take no option but --endpoint.");
+    const isForFilter = values.all || values["dry-run"] || values.wait || values["no-backfill"];
+    if (ids.length > 0 && (Object.keys(narrowing).length > 0 || isForFilter)) {
+      throw new CliError("Events named by id are replayed at once, and take no option but --endpoint and --merge.");
     }
     if (ids.length === 0 && Object.keys(filter).length === 0 && !values.all) {
       throw new CliError("Give events' ids, a filter such as --status failed, or --all.");
@@ -37,12 +40,17 @@ ${TOKEN_HELP}
 
     for (const id of ids) {
       const route = path`/events/${id.trim()}/replay`;
-      const { endpoints } = await gateway.call<{ endpoints: string[] }>("POST", route, { endpoint });
+      const { endpoints } = await gateway.write<{ endpoints: string[] }>("POST", route, {
+        endpoint,
+        merge: values.merge,
+      });
       print({ id, endpoints }, printable(`Queued ${id} for ${endpoints.join(", ")}.`));
     }
     if (ids.length > 0) return EXIT.ok;
 
-    const found = await gateway.call<ReplayCount>("POST", "/replays/count", filter);
+    const order = { ...filter, backfill: values["no-backfill"] && false, merge: values.merge };
+    const { snapshot, endpoints: _, ...found } = await count(gateway, order, values["dry-run"]);
+    warn(found);
     const summary = `${found.exact ? "" : "At least "}${found.count} ${found.count === 1 ? "event matches" : "events match"}.`;
     if (values["dry-run"] || (found.count === 0 && found.exact)) {
       print(found, summary);
@@ -51,12 +59,19 @@ ${TOKEN_HELP}
     if (values.yes) console.error(summary);
     else await confirm(summary);
 
-    const started = await gateway.call<Replay>("POST", "/replays", filter);
+    const started = await gateway.write<Replay>("POST", "/replays", { ...order, snapshot });
     const result = values.wait ? await finished(gateway, started) : started;
     print(result, values.wait ? `Done: ${progress(result)}` : "Started. The dashboard shows its progress.");
     return result.failed > 0 ? EXIT.refused : EXIT.ok;
   },
 });
+
+async function count(gateway: Gateway, order: object, isOnlyCount = false): Promise<ReplayCount> {
+  const ask = (snapshot?: true) => gateway.call<ReplayCount>("POST", "/replays/count", { ...order, snapshot });
+  if (isOnlyCount) return ask();
+  // An older gateway refuses the field, and sends whatever matches by the time that it starts.
+  return ask(true).catch((error: CliError) => (error.message.includes("`snapshot`") ? ask() : Promise.reject(error)));
+}
 
 async function confirm(summary: string): Promise<void> {
   if (!process.stdin.isTTY) throw new CliError(`${summary} Add --yes to replay.`);
@@ -79,6 +94,7 @@ async function finished(gateway: Gateway, replay: Replay): Promise<Replay> {
   return replay;
 }
 
-function progress({ delivered, failed, pending }: Replay): string {
-  return `${delivered} delivered, ${failed} failed, ${pending} pending.`;
+function progress({ delivered, failed, cancelled, pending, waitingFor = [] }: Replay): string {
+  const waits = waitingFor.map(({ endpoint, reason }) => ` ${endpoint} is ${reason}.`).join("");
+  return `${delivered} delivered, ${failed} failed, ${cancelled ? `${cancelled} cancelled, ` : ""}${pending} pending.${waits}`;
 }

@@ -4,7 +4,7 @@ import { path } from "../../gateway-helpers.ts";
 import { find, get } from "../lib/api.ts";
 import { collect, type Listing, type Paged, usePaged } from "../lib/paging.ts";
 import { type Resource, useResource } from "../lib/resource.ts";
-import { distinct } from "./message-card.tsx";
+import { distinct } from "./message.tsx";
 
 /** Each costs a request. Past this many, the list is read as a whole. */
 const MOST_LOOKED_UP = 5;

@@ -2,9 +2,9 @@ import type { Message } from "../../gateway-api.ts";
 import { links } from "../lib/router.ts";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
-import { Status, Tags, Time } from "../ui/values.tsx";
+import { Tags, TimeCell } from "../ui/values.tsx";
 import { useLiveMessages } from "./live-messages.ts";
-import { addressees, distinct } from "./message-card.tsx";
+import { addressees, distinct, Outcomes } from "./message.tsx";
 
 export function MessagesPage() {
   const messages = useLiveMessages(25, 15);
@@ -32,7 +32,7 @@ export function MessagesPage() {
 
 function MessageTable({ messages }: { messages: Message[] }) {
   return (
-    <Table class="events" columns={["To", "Status", "Tags", "Source", "#Last event"]}>
+    <Table class="emails" columns={["To", "Status", "Tags", "Source", "#Last event"]}>
       {messages.map((message) => (
         <tr key={message.id}>
           <td class="lead">
@@ -41,15 +41,13 @@ function MessageTable({ messages }: { messages: Message[] }) {
             </a>
           </td>
           <td class="corner">
-            <Status is={message.status} />
+            <Outcomes of={message} />
           </td>
           <td class="fill">
-            <Tags of={message.tags} />
+            <Tags of={message.sharedTags} />
           </td>
           <td class="muted wide-only">{message.source}</td>
-          <td class="number muted">
-            <Time at={message.updatedAt} />
-          </td>
+          <TimeCell at={message.updatedAt} href={links.message(message.id)} />
         </tr>
       ))}
     </Table>

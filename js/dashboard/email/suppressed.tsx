@@ -1,67 +1,121 @@
-import type { Suppression } from "../../gateway-api.ts";
-import { type List, path } from "../../gateway-helpers.ts";
-import { change, get } from "../lib/api.ts";
-import { useResource } from "../lib/resource.ts";
+// Which addresses are on the suppression list, and why.
+import type { Suppression, SuppressionGround } from "../../gateway-api.ts";
+import type { List } from "../../gateway-helpers.ts";
+import { ask } from "../lib/api.ts";
+import { change } from "../lib/change.ts";
+import { plural } from "../lib/format.ts";
+import { useOnce, useResource } from "../lib/resource.ts";
 import { Button } from "../ui/button.tsx";
-import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Time } from "../ui/values.tsx";
 
-// Each costs a request.
-const MAX_CHECKED = 10;
+/** So many of the longest addresses fit in a request. */
+const CHECKED_A_REQUEST = 200;
+const MOST_SHOWN = 5;
 
-const CAUSES: Record<Suppression["reason"], string> = {
+const REASONS: Record<Suppression["reason"], string> = {
   bounced: "It bounced permanently",
   complained: "Its owner reported spam",
   manual: "It was added by hand",
 };
 
+export function groundsOf(suppression: Suppression): SuppressionGround[] {
+  return [suppression, ...suppression.later];
+}
+
 /** A notice for each of these addresses that is on the suppression list. */
 export function Suppressed({ among }: { among: string[] }) {
-  const addresses = [...new Set(among.map((address) => address.toLowerCase()))].slice(0, MAX_CHECKED);
-  const { data, error } = useResource(addresses.join(), () => Promise.all(addresses.map(lookUp)));
-  const suppressions = new Map(data?.flatMap((found) => (found ? [[found.address, found]] : [])));
+  const { data = [], error } = useResource(among.join(), () => lookUp(among));
+  const notices = data.map((suppression) => (
+    <Notice
+      key={suppression.address}
+      tone="warn"
+      action={
+        <Button onClick={() => openDialog(<RemoveDialog addresses={[suppression.address]} />)}>Remove from list</Button>
+      }
+    >
+      <b>{suppression.address} is suppressed.</b>
+      {groundsOf(suppression).map(({ reason, createdAt }) => (
+        <span key={reason}>
+          {" "}
+          {REASONS[reason]} <Time at={createdAt} />.
+        </span>
+      ))}
+    </Notice>
+  ));
   return (
     <div class="notices">
       {error && <Notice tone="warn">The suppression list could not be checked. {error.message}</Notice>}
-      {[...suppressions.values()].map((suppression) => (
-        <Notice
-          key={suppression.address}
-          tone="warn"
-          action={<Button onClick={() => confirmRemoval(suppression)}>Remove from list</Button>}
-        >
-          <b>{suppression.address} is suppressed.</b> {CAUSES[suppression.reason]} <Time at={suppression.createdAt} />.
-        </Notice>
-      ))}
+      {notices.slice(0, MOST_SHOWN)}
+      {notices.length > MOST_SHOWN && (
+        <details class="advanced">
+          <summary>{notices.length - MOST_SHOWN} more are suppressed</summary>
+          <div class="notices">{notices.slice(MOST_SHOWN)}</div>
+        </details>
+      )}
     </div>
   );
 }
 
-/** By prefix, where a whole address sorts first: the browser would log each 404 of the plain look-up as an error. */
-async function lookUp(address: string): Promise<Suppression | undefined> {
-  const { data } = await get<List<Suppression>>("/suppressions", { prefix: address, limit: 1 });
-  return data.find((found) => found.address === address);
+/** It looks them up afresh, since a complaint may have come after the page was read. */
+export function RemoveDialog({ addresses }: { addresses: string[] }) {
+  const listed = useOnce("listed", () => lookUp(addresses));
+  const found = listed.data?.map(({ address }) => address) ?? [];
+  async function run() {
+    await change("POST", "/suppressions/remove", { addresses: found });
+    toast(`${found.length === 1 ? `${found[0]} is` : `${found.length} addresses are`} no longer suppressed`);
+  }
+  const label = found.length > 1 ? `Remove ${found.length} addresses` : "Remove";
+  return (
+    <Dialog
+      title="Remove from the suppression list?"
+      submit={{ label, danger: true, disabled: found.length === 0, run }}
+    >
+      <Loaded from={listed}>
+        {(listed) => <Removal of={listed} unlisted={new Set(addresses).size - listed.length} />}
+      </Loaded>
+      <p class="muted">
+        A new bounce or complaint puts an address back. Your email provider may keep a list of its own, which this does
+        not change.
+      </p>
+    </Dialog>
+  );
 }
 
-export function confirmRemoval({ address, reason, detail }: Suppression): void {
-  async function run() {
-    await change("DELETE", path`/suppressions/${address}`);
-    closeDialog();
-    toast(`${address} is no longer suppressed`);
-  }
-  openDialog(
-    <Dialog title="Remove from the suppression list?" submit={{ label: "Remove", danger: true, run }}>
-      <p>
-        <b>{address}</b>
-        <br />
-        {CAUSES[reason]}
-        {detail ? `: ${detail}` : "."}
-      </p>
-      <p class="muted">
-        A new bounce or complaint puts it back. Your email provider may keep a list of its own, which this does not
-        change.
-      </p>
-    </Dialog>,
+function Removal({ of: listed, unlisted }: { of: Suppression[]; unlisted: number }) {
+  const complainers = listed.filter((one) => groundsOf(one).some(({ reason }) => reason === "complained"));
+  return (
+    <>
+      {complainers.length > 0 && (
+        <Notice tone="bad">
+          <b>There is a spam complaint from {complainers.map(({ address }) => address).join(", ")}.</b> More mail after
+          a complaint harms your reputation as a sender, unless they have asked for it again.
+        </Notice>
+      )}
+      {listed.slice(0, MOST_SHOWN).map((suppression) => (
+        <div key={suppression.address}>
+          <b>{suppression.address}</b>
+          {groundsOf(suppression).map(({ reason, cause }) => (
+            <p key={reason}>{REASONS[reason] + (cause ? `: ${cause}` : ".")}</p>
+          ))}
+          {suppression.note && <p>Note: {suppression.note}</p>}
+        </div>
+      ))}
+      {listed.length > MOST_SHOWN && <p>And {plural(listed.length - MOST_SHOWN, "other")}.</p>}
+      {unlisted > 0 && <p>{plural(unlisted, "address is", "addresses are")} not on the list.</p>}
+    </>
   );
+}
+
+async function lookUp(addresses: string[]): Promise<Suppression[]> {
+  const distinct = [...new Set(addresses)];
+  const found = new Map<string, Suppression>();
+  for (let start = 0; start < distinct.length; start += CHECKED_A_REQUEST) {
+    const part = distinct.slice(start, start + CHECKED_A_REQUEST);
+    const { data } = await ask<List<Suppression>>("/suppressions/check", { addresses: part });
+    for (const suppression of data) found.set(suppression.address, suppression);
+  }
+  return [...found.values()];
 }

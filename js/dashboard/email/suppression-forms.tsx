@@ -1,58 +1,62 @@
-import type { Suppression } from "../../gateway-api.ts";
-import { path } from "../../gateway-helpers.ts";
-import { change, changeEach } from "../lib/api.ts";
-import { plural } from "../lib/format.ts";
-import { closeDialog, Dialog } from "../ui/dialog.tsx";
+import { type Added, MAX_ADDRESSES_A_REQUEST, type Suppression } from "../../gateway-api.ts";
+import { describeAdded, path, splitAddresses } from "../../gateway-helpers.ts";
+import { change } from "../lib/change.ts";
+import { count } from "../lib/format.ts";
+import { Dialog } from "../ui/dialog.tsx";
 import { Field, formText, VERBATIM } from "../ui/fields.tsx";
 import { toast } from "../ui/toast.tsx";
-
-// Each costs a request.
-const MAX_ADDED = 200;
+import { RemoveDialog } from "./suppressed.tsx";
 
 export function AddDialog() {
   async function run(form: FormData) {
-    const addresses = readAddresses(formText(form, "addresses"));
-    const routes = addresses.map((address) => path`/suppressions/${address}`);
-    await changeEach("PUT", routes, { detail: formText(form, "detail") || undefined });
-    closeDialog();
-    toast(`Suppressed ${addresses.length === 1 ? addresses[0] : plural(addresses.length, "address", "addresses")}`);
+    const body = { addresses: readAddresses(form), note: formText(form, "note") || undefined };
+    toast(describeAdded(await change<Added>("POST", "/suppressions", body)));
   }
   return (
     <Dialog title="Add to the suppression list" submit={{ label: "Suppress", run }}>
-      <Field label="Addresses" hint="One to a line, or with commas between.">
-        <textarea name="addresses" rows={3} inputMode="email" required {...VERBATIM} />
-      </Field>
+      <AddressesField />
       <Field label="Note" hint="Optional.">
-        <input name="detail" autocomplete="off" />
+        <input name="note" autocomplete="off" />
       </Field>
     </Dialog>
   );
 }
 
-export function NoteDialog({ of: { address, detail } }: { of: Suppression }) {
+export function ChooseRemovalsDialog() {
+  const run = async (form: FormData) => <RemoveDialog addresses={readAddresses(form)} />;
+  return (
+    <Dialog title="Remove from the suppression list" submit={{ label: "Continue", run }}>
+      <AddressesField />
+    </Dialog>
+  );
+}
+
+export function NoteDialog({ of: { address, cause, note } }: { of: Suppression }) {
   async function run(form: FormData) {
-    await change("PUT", path`/suppressions/${address}`, { detail: formText(form, "detail") });
-    closeDialog();
+    await change("PATCH", path`/suppressions/${address}`, { note: formText(form, "note"), expect: { note } });
     toast("Saved the note");
   }
   return (
     <Dialog title={address} submit={{ label: "Save", run }}>
+      {cause && <p class="muted">The provider's reason, which stays: {cause}</p>}
       <Field label="Note">
-        <input name="detail" autocomplete="off" defaultValue={detail ?? ""} />
+        <input name="note" autocomplete="off" defaultValue={note ?? ""} />
       </Field>
     </Dialog>
   );
 }
 
-/** As they are copied from a mail client's To line or a spreadsheet's column. */
-function readAddresses(text: string): string[] {
-  const items = text.replace(/"[^"\n]*"\s*</g, "<").split(/[,;\t\n]/);
-  const bare = items.map((item) =>
-    (/<([^<>]*)>\s*$/.exec(item)?.[1] ?? item).replace(/^\s*("|mailto:)|"\s*$/gi, "").trim(),
+function AddressesField() {
+  return (
+    <Field label="Addresses" hint="One to a line, or with commas between.">
+      <textarea name="addresses" rows={3} inputMode="email" required {...VERBATIM} />
+    </Field>
   );
-  const addresses = [...new Set(bare.filter(Boolean).map((address) => address.toLowerCase()))];
-  const stray = addresses.length === 0 ? text : addresses.find((address) => !/^[^\s@]+@[^\s@]+$/.test(address));
-  if (stray !== undefined) throw new Error(`"${stray}" is not an email address. Nothing was added.`);
-  if (addresses.length > MAX_ADDED) throw new Error(`Add up to ${MAX_ADDED} addresses at a time.`);
-  return addresses;
+}
+
+function readAddresses(form: FormData): string[] {
+  const addresses = splitAddresses(formText(form, "addresses"));
+  if (addresses.length === 0) throw new Error("Give at least one address.");
+  if (addresses.length <= MAX_ADDRESSES_A_REQUEST) return addresses;
+  throw new Error(`Give up to ${count(MAX_ADDRESSES_A_REQUEST)} addresses at a time. Import adds more.`);
 }

@@ -1,23 +1,36 @@
+import { useState } from "preact/hooks";
 import type { Suppression } from "../../gateway-api.ts";
 import { download } from "../lib/api.ts";
+import { plural } from "../lib/format.ts";
 import { usePaged } from "../lib/paging.ts";
 import { links, redirect } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
-import { VERBATIM } from "../ui/fields.tsx";
+import { useTypedFilter, VERBATIM } from "../ui/fields.tsx";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
-import { Status, Time } from "../ui/values.tsx";
-import { confirmRemoval } from "./suppressed.tsx";
-import { AddDialog, NoteDialog } from "./suppression-forms.tsx";
+import { Status, TimeCell } from "../ui/values.tsx";
+import { ImportDialog } from "./import-dialog.tsx";
+import { groundsOf, RemoveDialog } from "./suppressed.tsx";
+import { AddDialog, ChooseRemovalsDialog, NoteDialog } from "./suppression-forms.tsx";
 
+/** `prefix` is the start of an address or, with `@` before it, a domain. */
 export function SuppressionsPage({ prefix }: { prefix: string }) {
-  const suppressions = usePaged<Suppression>("/suppressions", { prefix }, 100);
+  const [typed, setTyped] = useTypedFilter(prefix, (text) => redirect(links.suppressions(text)));
+  const isDomain = /^\*?@./.test(prefix);
+  const suppressions = usePaged<Suppression>("/suppressions", isDomain ? { domain: prefix } : { prefix }, 100);
+  const [ticked, setTicked] = useState<string[]>([]);
+  const shown = suppressions.data?.items.map(({ address }) => address) ?? [];
+  const selected = shown.filter((address) => ticked.includes(address));
+  const total = suppressions.data?.total;
   return (
     <>
       <PageHeader title="Suppressions" about="Addresses that bounced permanently or reported spam.">
         <Button icon="download" onClick={() => download("/suppressions.csv", "suppressions.csv")}>
           Export CSV
+        </Button>
+        <Button icon="upload" onClick={() => openDialog(<ImportDialog />)}>
+          Import CSV
         </Button>
         <Button kind="primary" icon="plus" onClick={() => openDialog(<AddDialog />)}>
           Add addresses
@@ -25,12 +38,27 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
       </PageHeader>
       <div class="toolbar">
         <input
-          aria-label="Address starts with"
-          placeholder="Address starts with…"
-          defaultValue={prefix}
-          onInput={(event) => redirect(links.suppressions(event.currentTarget.value.trim()))}
+          aria-label="Address starts with, or @domain"
+          placeholder="Address starts with…, or @domain"
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
           {...VERBATIM}
         />
+        <Button disabled={shown.length === 0} onClick={() => setTicked(selected.length > 0 ? [] : shown)}>
+          {selected.length > 0 ? "Select none" : "Select all shown"}
+        </Button>
+        <Button
+          onClick={() =>
+            openDialog(selected.length > 0 ? <RemoveDialog addresses={selected} /> : <ChooseRemovalsDialog />)
+          }
+        >
+          {selected.length > 0 ? `Remove ${selected.length} selected…` : "Remove several…"}
+        </Button>
+        {total != null && (
+          <span class="muted">
+            {prefix ? plural(total, "address matches", "addresses match") : plural(total, "address", "addresses")}
+          </span>
+        )}
       </div>
       <Card>
         <Loaded from={suppressions}>
@@ -38,13 +66,22 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
             items.length > 0 ? (
               <Table class="suppressions" columns={["Address", "Reason", "Detail", "#Added", ""]}>
                 {items.map((suppression) => (
-                  <Row key={suppression.address} of={suppression} />
+                  <Row
+                    key={suppression.address}
+                    of={suppression}
+                    isSelected={selected.includes(suppression.address)}
+                    onSelect={(isOn) =>
+                      setTicked(
+                        isOn
+                          ? [...selected, suppression.address]
+                          : selected.filter((other) => other !== suppression.address),
+                      )
+                    }
+                  />
                 ))}
               </Table>
             ) : (
-              <Empty icon="suppressions" title={prefix ? "No address starts with that" : "No address is suppressed"}>
-                Permanent bounces and complaints are added as they arrive, and stay until you remove them.
-              </Empty>
+              <NoneFound prefix={prefix} isDomain={isDomain} />
             )
           }
         </Loaded>
@@ -54,27 +91,61 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
   );
 }
 
-function Row({ of: suppression }: { of: Suppression }) {
-  const { address, reason, detail, createdAt } = suppression;
+function NoneFound({ prefix, isDomain }: { prefix: string; isDomain: boolean }) {
+  const title = isDomain
+    ? "No address is at that domain"
+    : prefix
+      ? "No address starts with that"
+      : "No address is suppressed";
+  const asDomain = /^[^@]+\.[^@]+$/.test(prefix) && <a href={links.suppressions(`@${prefix}`)}>Search for @{prefix}</a>;
+  return (
+    <Empty icon="suppressions" title={title} action={asDomain}>
+      Permanent bounces and complaints are added as they arrive, and stay until you remove them.
+    </Empty>
+  );
+}
+
+interface RowProps {
+  of: Suppression;
+  isSelected: boolean;
+  onSelect(isSelected: boolean): void;
+}
+
+function Row({ of: suppression, isSelected, onSelect }: RowProps) {
+  const { address, note, createdAt } = suppression;
+  const grounds = groundsOf(suppression);
   return (
     <tr>
       <td class="lead">
-        <a class="row-link" href={links.search(address)}>
-          {address}
-        </a>
+        <div class="checkbox">
+          <input
+            type="checkbox"
+            aria-label={`Select ${address}`}
+            checked={isSelected}
+            onChange={(event) => onSelect(event.currentTarget.checked)}
+          />
+          <a class="row-link" href={links.search(address)}>
+            {address}
+          </a>
+        </div>
       </td>
       <td class="corner">
-        <Status is={reason} />
+        <span class="outcomes">
+          {grounds.map(({ reason }) => (
+            <Status key={reason} is={reason} />
+          ))}
+        </span>
       </td>
-      <td class="fill muted">{detail}</td>
-      <td class="number muted wide-only">
-        <Time at={createdAt} />
+      <td class="fill muted">
+        {grounds.map(({ reason, cause }) => cause && <p key={reason}>{cause}</p>)}
+        {note && <p>Note: {note}</p>}
       </td>
+      <TimeCell at={createdAt} href={links.search(address)} />
       <td class="number controls">
         <Button kind="quiet" onClick={() => openDialog(<NoteDialog of={suppression} />)}>
           Edit
         </Button>
-        <Button kind="quiet" onClick={() => confirmRemoval(suppression)}>
+        <Button kind="quiet" onClick={() => openDialog(<RemoveDialog addresses={[address]} />)}>
           Remove
         </Button>
       </td>

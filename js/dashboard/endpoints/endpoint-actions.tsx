@@ -1,10 +1,13 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { Endpoint, TestResult } from "../../gateway-api.ts";
 import { path, type Warned } from "../../gateway-helpers.ts";
-import { AttemptRow } from "../events/deliveries.tsx";
-import { ask, change } from "../lib/api.ts";
+import { AttemptRow } from "../events/attempt.tsx";
+import { change } from "../lib/change.ts";
+import { useAction } from "../lib/resource.ts";
 import { navigateAndWait } from "../lib/router.ts";
-import { CopyField } from "../ui/button.tsx";
-import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
+import { Button, CopyField, isSecondClick } from "../ui/button.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Choice, Field, formText } from "../ui/fields.tsx";
 import { Notice, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
@@ -12,28 +15,27 @@ import { Time } from "../ui/values.tsx";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
 
-/** Says that a change was made. Warnings take a dialog, since a toast would be gone before they were read. */
-export function confirmChange(done: string, { warnings }: Warned = {}): void {
-  if (warnings?.length) {
-    return openDialog(
-      <Dialog title={done}>
-        <Warnings of={warnings} />
-      </Dialog>,
-    );
-  }
-  closeDialog();
-  toast(done);
+/** Says that a change was made. For warnings it returns a dialog, since a toast would be gone before they were read. */
+export function confirmation(done: string, { warnings }: Warned = {}): ComponentChildren {
+  if (!warnings?.length) return void toast(done);
+  return (
+    <Dialog title={done}>
+      <Warnings of={warnings} />
+    </Dialog>
+  );
 }
 
 export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
-  function flip() {
-    const done = enabled
-      ? `${name} is off. Its events are parked.`
-      : `${name} is on. All that it is owed is being sent.`;
-    change<Endpoint>("PATCH", path`/endpoints/${name}`, { enabled: !enabled }).then(
-      (answer) => (answer.warnings?.length ? confirmChange(done, answer) : toast(done)),
-      (error: Error) => toast(error.message, true),
+  async function flip() {
+    // Setting it twice does no harm, while an old answer could say that it is off after someone has switched it on.
+    const saved = await change<Endpoint>(
+      "PATCH",
+      path`/endpoints/${name}`,
+      { enabled: !enabled },
+      { intent: Symbol() },
     );
+    const effect = saved.enabled ? "on. All that it is owed is being sent." : "off. Its events are parked.";
+    openDialog(confirmation(saved.unansweredSources ? `${name} is off` : `${name} is ${effect}`, saved));
   }
   return (
     <button
@@ -42,38 +44,52 @@ export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
       role="switch"
       aria-checked={enabled}
       aria-label={`Deliver to ${name}`}
-      onClick={flip}
+      onClick={(event) => isSecondClick(event) || flip().catch((error: Error) => toast(error.message, true))}
     >
       {enabled ? "On" : "Off"}
     </button>
   );
 }
 
-export async function sendTestEvent({ name }: Endpoint): Promise<void> {
-  const { delivered, attempt } = await ask<TestResult>(path`/endpoints/${name}/test`, {});
-  openDialog(
+/** It opens before the answer comes, so that a slow one cannot interrupt whatever the user has gone on to. */
+export function TestDialog({ of: { name } }: { of: Endpoint }) {
+  const [result, setResult] = useState<TestResult>();
+  const test = useAction(async () => setResult(await change<TestResult>("POST", path`/endpoints/${name}/test`, {})));
+  useEffect(() => void test.run(), []);
+  return (
     <Dialog title="Test event">
-      <Notice tone={delivered ? "good" : "bad"}>
-        {name} {delivered ? "accepted" : "did not accept"} the test event.
-      </Notice>
-      <div class="card">
-        <AttemptRow attempt={attempt} isOpen />
-      </div>
-    </Dialog>,
+      {result ? (
+        <>
+          <Notice tone={result.delivered ? "good" : "bad"}>
+            {name} {result.delivered ? "accepted" : "did not accept"} the test event.
+          </Notice>
+          <div class="card">
+            <AttemptRow attempt={result.attempt} isOpen />
+          </div>
+        </>
+      ) : test.error ? (
+        <Notice tone="bad" action={<Button onClick={() => test.run()}>Try again</Button>}>
+          {test.error}
+        </Notice>
+      ) : (
+        <p role="status">Waiting for {name} to answer…</p>
+      )}
+    </Dialog>
   );
 }
 
 export function RotateDialog({ of: { name, previousSecretExpiresAt } }: { of: Endpoint }) {
   async function run(form: FormData) {
     const overlap = Number(formText(form, "overlap"));
-    openDialog(<SecretDialog of={await change<Endpoint>("POST", path`/endpoints/${name}/rotate`, { overlap })} />);
+    return <SecretDialog of={await change<Endpoint>("POST", path`/endpoints/${name}/rotate`, { overlap })} />;
   }
   return (
     <Dialog title={`Rotate the secret of ${name}`} submit={{ label: "Rotate secret", run }}>
       <p>During the overlap, deliveries are signed with both secrets, so you can update your server at any point.</p>
       {previousSecretExpiresAt && (
         <Notice tone="warn">
-          The last rotation is still in its overlap. The oldest secret would stop signing now.
+          The last rotation is still in its overlap. The secret from before it signs until{" "}
+          <Time at={previousSecretExpiresAt} full /> or the end of this overlap, whichever is sooner.
         </Notice>
       )}
       <Field label="Overlap">
@@ -85,7 +101,7 @@ export function RotateDialog({ of: { name, previousSecretExpiresAt } }: { of: En
 
 export function SecretDialog({ of: { name, secret = "", previousSecretExpiresAt, warnings } }: { of: Endpoint }) {
   return (
-    <Dialog title={`Signing secret of ${name}`}>
+    <Dialog title={`Signing secret of ${name}`} isPrecious>
       <p>
         Your server verifies deliveries with this secret. <b>Copy it now: it is not shown again.</b>
       </p>
@@ -103,13 +119,13 @@ export function SecretDialog({ of: { name, secret = "", previousSecretExpiresAt,
 export function DeleteDialog({ of: { name } }: { of: Endpoint }) {
   async function run() {
     const answer = await change<Warned | undefined>("DELETE", path`/endpoints/${name}`);
-    // Leaving a page closes its dialog, so any warnings are opened on the next one.
+    // Leaving a page closes its dialogs, so any warnings are opened on the next one.
     await navigateAndWait("#/endpoints");
-    confirmChange(`Deleted ${name}`, answer);
+    return confirmation(`Deleted ${name}`, answer);
   }
   return (
     <Dialog title={`Delete ${name}?`} submit={{ label: "Delete endpoint", danger: true, run }}>
-      <p>Its pending and parked deliveries are cancelled, and its secret is gone. The events stay stored.</p>
+      <p>Its pending and parked deliveries are cancelled, and its secret is gone. The events and their history stay.</p>
       <p class="muted">To stop deliveries and keep its backlog, switch it off instead.</p>
     </Dialog>
   );

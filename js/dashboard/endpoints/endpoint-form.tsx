@@ -1,160 +1,157 @@
-import { useState } from "preact/hooks";
-import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY, type RetryPreset } from "../../gateway-api.ts";
-import { isConcurrency, type List, path, splitList } from "../../gateway-helpers.ts";
-import { change, get } from "../lib/api.ts";
-import { Dialog, openDialog } from "../ui/dialog.tsx";
-import { Checkbox, Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
-import { confirmChange, SecretDialog } from "./endpoint-actions.tsx";
+import { useRef, useState } from "preact/hooks";
+import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY } from "../../gateway-api.ts";
+import { path } from "../../gateway-helpers.ts";
+import { type ApiError, get } from "../lib/api.ts";
+import { change } from "../lib/change.ts";
+import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Checkbox, CheckboxGroup, Choice, Field, VERBATIM } from "../ui/fields.tsx";
+import { confirmation, SecretDialog } from "./endpoint-actions.tsx";
+import { expectations, readChanges, readName, textsOf } from "./endpoint-input.ts";
 import { DEFAULT_CONCURRENCY, FORMATS, RETRY_SCHEDULES } from "./labels.ts";
+import { SourcesField, TypesField } from "./routing-fields.tsx";
 
-/** Adds an endpoint, or edits `existing`. */
-export function EndpointForm({ existing }: { existing?: Endpoint }) {
+type Texts = ReturnType<typeof textsOf>;
+
+export function AddEndpointDialog() {
+  const texts = textsOf(undefined);
   async function run(form: FormData) {
-    const name = existing?.name ?? formText(form, "name");
-    const route = path`/endpoints/${name}`;
-    const input = readInput(form, existing);
-    // The API would replace it.
-    const others = existing ? [] : (await get<List<Endpoint>>("/endpoints")).data;
-    if (others.some((other) => other.name === name)) throw new Error(`There is an endpoint named ${name} already.`);
-    const saved = await change<Endpoint>(existing ? "PATCH" : "PUT", route, input);
-    if (saved.secret) return openDialog(<SecretDialog of={saved} />);
-    confirmChange(`Saved ${name}`, saved);
+    const route = path`/endpoints/${readName(form)}`;
+    const headers = { "if-none-match": "*" };
+    return <SecretDialog of={await change<Endpoint>("PUT", route, readChanges(form, texts), { headers })} />;
   }
-  const patterns = (list: string[] = []) => (list.join() === "*" ? "" : list.join(", "));
   return (
-    <Dialog
-      title={existing ? `Edit ${existing.name}` : "Add an endpoint"}
-      submit={{ label: existing ? "Save" : "Add endpoint", run }}
-    >
-      {!existing && (
-        <Field label="Name" hint="Letters, digits, dots, dashes and underscores. It cannot be changed later.">
-          <input name="name" required maxLength={64} placeholder="app" {...VERBATIM} />
-        </Field>
-      )}
-      <Field label="URL">
+    <Dialog title="Add an endpoint" submit={{ label: "Add endpoint", run }}>
+      <Field label="Name" hint="Letters, digits, dots, dashes and underscores. It cannot be changed later.">
+        <input name="name" required maxLength={64} placeholder="app" {...VERBATIM} />
+      </Field>
+      <Settings texts={texts} headerNames={[]} />
+    </Dialog>
+  );
+}
+
+export function EditEndpointDialog({ of: endpoint }: { of: Endpoint }) {
+  const [texts, route] = [textsOf(endpoint), path`/endpoints/${endpoint.name}`];
+  const seen = useRef(endpoint);
+  async function run(form: FormData) {
+    const changes = readChanges(form, texts);
+    try {
+      const saved = await change<Endpoint>("PATCH", route, { ...changes, expect: expectations(changes, seen.current) });
+      return confirmation(`Saved ${endpoint.name}`, saved);
+    } catch (error) {
+      if ((error as ApiError).code !== "conflict") throw error;
+      const [before, now] = [seen.current, await get<Endpoint>(route)];
+      seen.current = now;
+      throw new Error(
+        `${(error as Error).message} ${theirs(changes, before, now)} Save again to put yours in its place.`,
+      );
+    }
+  }
+  return (
+    <Dialog title={`Edit ${endpoint.name}`} submit={{ label: "Save", run }}>
+      <Settings texts={texts} headerNames={endpoint.headerNames} />
+    </Dialog>
+  );
+}
+
+/** What someone else has made of the settings that the user is changing. */
+function theirs(changes: EndpointPatch, before: Endpoint, now: Endpoint): string {
+  const names = (Object.keys(changes) as (keyof typeof LABELS & keyof Endpoint)[]).filter((name) => name in now);
+  const clashing = names.filter((name) => JSON.stringify(before[name]) !== JSON.stringify(now[name]));
+  return clashing.map((name) => `“${LABELS[name]}” is now ${[now[name] ?? "unset"].flat().join(", ")}.`).join(" ");
+}
+
+function Settings({ texts, headerNames }: { texts: Texts; headerNames: string[] }) {
+  return (
+    <>
+      <Field label={LABELS.url}>
         <input
           name="url"
           inputMode="url"
           required
           placeholder="https://example.com/webhooks"
-          defaultValue={existing?.url}
+          defaultValue={texts.url}
           {...VERBATIM}
         />
       </Field>
-      <div class="field-pairs">
-        <Field label="Sources" hint="Names, with commas between.">
-          <input name="sources" placeholder="All" defaultValue={patterns(existing?.sources)} {...VERBATIM} />
-        </Field>
-        <Field label="Event types" hint="Such as invoice.*, email.bounced">
-          <input name="types" placeholder="All" defaultValue={patterns(existing?.types)} {...VERBATIM} />
-        </Field>
-      </div>
-      <RetryFields retry={existing?.retry ?? "default"} />
-      <Advanced existing={existing} />
-    </Dialog>
+      <SourcesField patterns={texts.sources.split("\n")} />
+      <TypesField initial={texts.types} />
+      <RetryFields texts={texts} />
+      <details class="advanced">
+        <summary>Advanced</summary>
+        <div class="stack">
+          <Limits texts={texts} />
+          <HeaderFields names={headerNames} />
+          <Checkbox name="ordered" checked={texts.ordered !== ""}>
+            Deliver each subject's events one at a time, in order
+          </Checkbox>
+        </div>
+      </details>
+    </>
   );
 }
 
-function RetryFields({ retry }: { retry: Endpoint["retry"] }) {
-  const initial = Array.isArray(retry) ? "own" : retry;
-  const [isOwn, setOwn] = useState(initial === "own");
+function RetryFields({ texts: { retry, waits } }: { texts: Texts }) {
+  const [isOwn, setOwn] = useState(retry === "own");
   return (
     <>
       <div onChange={(event) => setOwn((event.target as HTMLSelectElement).value === "own")}>
-        <Field label="Retries">
-          <Choice name="retry" value={initial} options={{ ...RETRY_SCHEDULES, own: "My own schedule" }} />
+        <Field label={LABELS.retry}>
+          <Choice name="retry" value={retry} options={{ ...RETRY_SCHEDULES, own: "My own schedule" }} />
         </Field>
       </div>
       {isOwn && (
         <Field label="Waits" hint="Seconds before each retry, with commas between.">
-          <input name="waits" placeholder="5, 60, 3600" defaultValue={Array.isArray(retry) ? retry.join(", ") : ""} />
+          <input name="waits" placeholder="5, 60, 3600" defaultValue={waits} />
         </Field>
       )}
     </>
   );
 }
 
-function Advanced({ existing }: { existing: Endpoint | undefined }) {
-  const kept = existing?.headerNames.join(", ");
+function Limits({ texts }: { texts: Texts }) {
   return (
-    <details class="advanced">
-      <summary>Advanced</summary>
-      <div class="stack">
-        <div class="field-pairs">
-          <Field label="Rate limit" hint="Attempts a second.">
-            <input name="rate" inputMode="decimal" placeholder="None" defaultValue={existing?.rateLimit?.toString()} />
-          </Field>
-          <Field label="Concurrency" hint={`Attempts at once, ${MAX_CONCURRENCY} at most.`}>
-            <input
-              name="concurrency"
-              inputMode="numeric"
-              placeholder={DEFAULT_CONCURRENCY}
-              defaultValue={existing?.concurrency?.toString()}
-            />
-          </Field>
-          <Field label="Time-out" hint="Seconds, 60 at most.">
-            <input name="timeout" inputMode="decimal" placeholder="10" defaultValue={existing?.timeout.toString()} />
-          </Field>
-          <Field label="Signature">
-            <Choice name="format" value={existing?.format ?? "standard-webhooks"} options={FORMATS} />
-          </Field>
-          <Field label="Service binding">
-            <input name="service" placeholder="None" defaultValue={existing?.service ?? ""} {...VERBATIM} />
-          </Field>
-        </div>
-        <Field
-          label="Extra headers"
-          hint={kept ? `Left empty, it keeps ${kept}.` : "One to a line. Their values are never shown again."}
-        >
-          <textarea name="headers" rows={2} placeholder="Name: value" {...VERBATIM} />
-        </Field>
-        {kept && <Checkbox name="clearHeaders">Remove the extra headers that it has</Checkbox>}
-        <Checkbox name="ordered" checked={existing?.ordered}>
-          Deliver each subject's events one at a time, in order
-        </Checkbox>
-      </div>
-    </details>
+    <div class="field-pairs">
+      <Field label={LABELS.rateLimit} hint="Attempts a second.">
+        <input name="rateLimit" inputMode="decimal" placeholder="None" defaultValue={texts.rateLimit} />
+      </Field>
+      <Field label={LABELS.concurrency} hint={`Attempts at once, ${MAX_CONCURRENCY} at most.`}>
+        <input
+          name="concurrency"
+          inputMode="numeric"
+          placeholder={DEFAULT_CONCURRENCY}
+          defaultValue={texts.concurrency}
+        />
+      </Field>
+      <Field label={LABELS.timeout} hint="Seconds, 60 at most.">
+        <input name="timeout" inputMode="decimal" placeholder="10" defaultValue={texts.timeout} />
+      </Field>
+      <Field label={LABELS.format}>
+        <Choice name="format" value={texts.format} options={FORMATS} />
+      </Field>
+      <Field label={LABELS.service}>
+        <input name="service" placeholder="None" defaultValue={texts.service} {...VERBATIM} />
+      </Field>
+    </div>
   );
 }
 
-function readInput(form: FormData, existing: Endpoint | undefined): EndpointPatch {
-  const text = (name: string) => formText(form, name);
-  const patterns = (name: string) => splitList(text(name) || "*");
-  const waits = splitList(text("waits")).map((wait) => parseNumber("Each wait", wait));
-  return {
-    url: text("url"),
-    sources: patterns("sources"),
-    types: patterns("types"),
-    retry: text("retry") === "own" ? waits : (text("retry") as RetryPreset),
-    timeout: parseNumber("The time-out", text("timeout") || "10"),
-    rateLimit: text("rate") ? parseNumber("The rate limit", text("rate")) : null,
-    concurrency: parseConcurrency(text("concurrency"), existing),
-    format: text("format") as Endpoint["format"],
-    service: text("service") || null,
-    ordered: form.has("ordered"),
-    headers: text("headers") || form.has("clearHeaders") ? parseHeaders(text("headers")) : undefined,
-  };
-}
-
-function parseNumber(what: string, text: string): number {
-  if (/^\d*\.?\d+$/.test(text)) return Number(text);
-  throw new Error(`${what} must be a number such as 5 or 0.5, not "${text}".`);
-}
-
-function parseConcurrency(text: string, existing: Endpoint | undefined): number | null | undefined {
-  // An older gateway refuses the field even as null, so it is sent only to set or unset it.
-  if (text === "") return existing?.concurrency ? null : undefined;
-  if (isConcurrency(text)) return Number(text);
-  throw new Error(`The concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}, not "${text}".`);
-}
-
-function parseHeaders(text: string): Record<string, string> {
-  const lines = text.split("\n").filter((line) => line.trim() !== "");
-  return Object.fromEntries(
-    lines.map((line) => {
-      const colon = line.indexOf(":");
-      if (colon < 1) throw new Error("Write each extra header as Name: value.");
-      return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
-    }),
+function HeaderFields({ names }: { names: string[] }) {
+  const others = names.length > 0 ? "Those that you do not name stay as they are." : "";
+  return (
+    <>
+      <Field label={LABELS.headers} hint={`One to a line. Their values are never shown again. ${others}`}>
+        <textarea name="headers" rows={2} placeholder="Name: value" {...VERBATIM} />
+      </Field>
+      {names.length > 0 && (
+        <CheckboxGroup label="Headers that it has">
+          {names.map((name) => (
+            <Checkbox key={name} name="removeHeader" value={name}>
+              Remove {name}
+            </Checkbox>
+          ))}
+        </CheckboxGroup>
+      )}
+    </>
   );
 }

@@ -2,42 +2,38 @@ import type { Endpoint, EndpointStats } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
-import { ReplayDialog } from "../events/replay.tsx";
+import { ReplayDialog } from "../events/replay-dialog.tsx";
 import { get } from "../lib/api.ts";
-import { count, duration, plural } from "../lib/format.ts";
+import { count, countSoFar, duration, estimatedDuration } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Card, Facts, PageHeader, Tile } from "../ui/layout.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
-import { DeleteDialog, EndpointSwitch, RotateDialog, sendTestEvent } from "./endpoint-actions.tsx";
-import { EndpointForm } from "./endpoint-form.tsx";
+import { DeleteDialog, EndpointSwitch, RotateDialog, TestDialog } from "./endpoint-actions.tsx";
+import { EditEndpointDialog } from "./endpoint-form.tsx";
 import { GoneNotice, HoldNotice } from "./holds.tsx";
 import { describeConcurrency, describePatterns, describeRetry, FORMATS } from "./labels.ts";
 import { useEndpointStats } from "./stats.ts";
 
 export function EndpointPage({ name }: { name: string }) {
   const endpoint = useResource(name, () => get<Endpoint>(path`/endpoints/${name}`), 30);
+  const back = { href: "#/endpoints", label: "Endpoints" };
   return (
-    <Loaded from={endpoint}>
+    <Loaded from={endpoint} back={back}>
       {(endpoint) => (
         <>
-          <PageHeader
-            title={name}
-            badge={<EndpointSwitch of={endpoint} />}
-            back={{ href: "#/endpoints", label: "Endpoints" }}
-            about={endpoint.url}
-          >
-            <Button onClick={() => sendTestEvent(endpoint)}>Send test event</Button>
+          <PageHeader title={name} badge={<EndpointSwitch of={endpoint} />} back={back} about={endpoint.url}>
+            <Button onClick={() => openDialog(<TestDialog of={endpoint} />)}>Send test event</Button>
             <Button
               icon="replay"
               onClick={() => openDialog(<ReplayDialog filter={{ endpoint: name, status: "failed" }} />)}
             >
               Replay failed…
             </Button>
-            <Button kind="primary" onClick={() => openDialog(<EndpointForm existing={endpoint} />)}>
+            <Button kind="primary" onClick={() => openDialog(<EditEndpointDialog of={endpoint} />)}>
               Edit
             </Button>
           </PageHeader>
@@ -59,33 +55,52 @@ export function EndpointPage({ name }: { name: string }) {
 }
 
 function Progress({ of: endpoint }: { of: Endpoint }) {
-  const stats = useEndpointStats().data?.endpoints.find(({ name }) => name === endpoint.name);
+  const { data, error } = useEndpointStats();
+  const stats = data?.endpoints.find(({ name }) => name === endpoint.name);
   return (
     <>
       {endpoint.enabled ? <HoldNotice of={stats} /> : <GoneNotice of={endpoint} />}
-      <Totals name={endpoint.name} totals={stats} />
+      {error && <Notice tone="warn">Its figures could not be brought up to date. {error.message}</Notice>}
+      <Totals name={endpoint.name} totals={stats} isExact={data?.events.exact ?? true} />
     </>
   );
 }
 
-function Totals({ name, totals }: { name: string; totals: EndpointStats | undefined }) {
-  const tile = (label: string, status: "delivered" | "failed" | "pending" | "parked", note: string) => (
-    <Tile
-      label={label}
-      value={totals ? count(totals[status]) : "–"}
-      note={note}
-      href={links.events({ endpoint: name, status })}
-      isAlarming={status === "failed" && !!totals?.failed}
-    />
-  );
+function Totals({ name, totals, isExact }: { name: string; totals: EndpointStats | undefined; isExact: boolean }) {
+  const shown = (read: (totals: EndpointStats) => string) => (totals ? read(totals) : "–");
+  const list = (status: string) => links.events({ endpoint: name, status });
   return (
     <div class="card tiles">
-      {tile("Delivered", "delivered", plural(totals?.retried ?? 0, "retry", "retries"))}
-      {tile("Failed", "failed", "Out of attempts")}
-      {tile("Pending", "pending", "Due or retrying")}
-      {tile("Parked", "parked", "Held while it is off")}
-      <Tile label="Median response" value={duration(totals?.responseTime.p50Ms ?? null)} note="Of your server" />
-      <Tile label="Median latency" value={duration(totals?.latency.p50Ms ?? null)} note="Accepted to delivered" />
+      <Tile
+        label="Failed"
+        value={shown(({ failedNow }) => countSoFar(failedNow, isExact))}
+        note="Out of attempts"
+        href={list("failed")}
+        isAlarming={!!totals?.failedNow}
+      />
+      <Tile
+        label="Pending"
+        value={shown(({ pending }) => count(pending))}
+        note="Due or retrying"
+        href={list("pending")}
+      />
+      <Tile
+        label="Parked"
+        value={shown(({ parked }) => count(parked))}
+        note="Held while it is off"
+        href={list("parked")}
+      />
+      <Tile label="Successful attempts" value={shown(({ delivered }) => count(delivered))} note="Since it was added" />
+      <Tile
+        label="Median response"
+        value={estimatedDuration(totals?.responseTime.p50Ms ?? null)}
+        note="Estimate, of your server"
+      />
+      <Tile
+        label="Median latency"
+        value={estimatedDuration(totals?.latency.p50Ms ?? null)}
+        note="Estimate, accepted to delivered"
+      />
     </div>
   );
 }
@@ -97,7 +112,7 @@ function RecentEvents({ name }: { name: string }) {
       <Loaded from={events}>
         {({ items }) =>
           items.length > 0 ? (
-            <EventTable events={items} />
+            <EventTable events={items} endpoint={name} />
           ) : (
             <Empty icon="events" title="No recent events">
               It gets those that arrive from now on and match its sources and types.

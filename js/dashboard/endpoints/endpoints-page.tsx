@@ -9,7 +9,7 @@ import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { CountCell, Status } from "../ui/values.tsx";
 import { EndpointSwitch } from "./endpoint-actions.tsx";
-import { EndpointForm } from "./endpoint-form.tsx";
+import { AddEndpointDialog } from "./endpoint-form.tsx";
 import { HoldBadge } from "./holds.tsx";
 import { useEndpointStats } from "./stats.ts";
 
@@ -22,7 +22,7 @@ export function EndpointsPage() {
         title="Endpoints"
         about="Your servers. Each gets the events that it asks for, signed with its own secret."
       >
-        <Button kind="primary" icon="plus" onClick={() => openDialog(<EndpointForm />)}>
+        <Button kind="primary" icon="plus" onClick={() => openDialog(<AddEndpointDialog />)}>
           Add endpoint
         </Button>
       </PageHeader>
@@ -30,7 +30,7 @@ export function EndpointsPage() {
         <Loaded from={endpoints}>
           {({ data }) =>
             data.length > 0 ? (
-              <Table class="endpoints" columns={["Name", "State", "URL", "#Delivered", "#Failed", "#Backlog"]}>
+              <Table class="endpoints" columns={["Name", "State", "URL", "#Failed", "#Backlog"]}>
                 {data.map((endpoint) => (
                   <Row key={endpoint.name} endpoint={endpoint} stats={stats.data} />
                 ))}
@@ -67,12 +67,11 @@ function Row({ endpoint, stats }: { endpoint: Endpoint; stats: Stats | undefined
       <td class="fill muted">{endpoint.url}</td>
       {counts ? (
         <>
-          <CountCell label="Delivered" value={counts.delivered} />
-          <CountCell label="Failed" value={counts.failed} isTrouble />
+          <CountCell label="Failed" value={counts.failedNow} isExact={stats?.events.exact} isTrouble />
           <CountCell label="Backlog" value={counts.pending + counts.parked} />
         </>
       ) : (
-        <td colSpan={3} />
+        <td colSpan={2} />
       )}
     </tr>
   );

@@ -26,5 +26,8 @@ export function describeRetry(retry: Endpoint["retry"]): string {
 }
 
 export function describePatterns(patterns: string[]): string {
-  return patterns.includes("*") ? "All" : patterns.join(", ");
+  const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const excluded = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  const exceptions = excluded.length > 0 ? `, except ${excluded.join(", ")}` : "";
+  return (wanted.length === 0 || wanted.includes("*") ? "All" : wanted.join(", ")) + exceptions;
 }

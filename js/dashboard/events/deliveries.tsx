@@ -1,21 +1,13 @@
-import type { Attempt, Delivery, EndpointStats, EventDetail } from "../../gateway-api.ts";
-import { path } from "../../gateway-helpers.ts";
+import type { Delivery, EndpointStats, EventDetail } from "../../gateway-api.ts";
 import { holdOf, HoldText } from "../endpoints/holds.tsx";
 import { useEndpointStats } from "../endpoints/stats.ts";
-import { change } from "../lib/api.ts";
-import { duration } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Empty } from "../ui/states.tsx";
-import { toast } from "../ui/toast.tsx";
 import { Status, Time } from "../ui/values.tsx";
-
-/** To one endpoint, or to all that want it. */
-export async function replayEvent(id: string, endpoint?: string): Promise<void> {
-  const { endpoints } = await change<{ endpoints: string[] }>("POST", path`/events/${id}/replay`, { endpoint });
-  toast(`Queued for ${endpoints.join(", ")}`);
-}
+import { AttemptRow } from "./attempt.tsx";
+import { replayEvent } from "./replay-one.tsx";
 
 export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
   const stats = useEndpointStats(deliveries.some(({ status }) => status === "pending"));
@@ -30,60 +22,48 @@ export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
   }
   return (
     <>
-      {deliveries.map((delivery) => (
-        <Card
-          key={delivery.endpoint}
-          title={
-            <>
-              <span>
-                To <a href={links.endpoint(delivery.endpoint)}>{delivery.endpoint}</a>
-              </span>
-              <Status is={delivery.status} />
-            </>
-          }
-          actions={
-            deliveries.length > 1 &&
-            delivery.status !== "cancelled" && (
-              <Button kind="quiet" icon="replay" onClick={() => replayEvent(id, delivery.endpoint)}>
-                Send again
-              </Button>
-            )
-          }
-        >
-          <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === delivery.endpoint)} />
-          {delivery.attempts.toReversed().map((attempt, index) => (
-            <AttemptRow key={attempt.number} attempt={attempt} isOpen={index === 0} />
-          ))}
-        </Card>
-      ))}
+      {deliveries.map((delivery) => {
+        const { endpoint, endpointDeleted, status } = delivery;
+        const title = (
+          <>
+            <span>To {endpointDeleted ? endpoint : <a href={links.endpoint(endpoint)}>{endpoint}</a>}</span>
+            <Status is={status} />
+          </>
+        );
+        const sendAgain = (
+          <Button kind="quiet" icon="replay" onClick={() => replayEvent(id, [endpoint], `again to ${endpoint}`)}>
+            Send again
+          </Button>
+        );
+        return (
+          <Card key={endpoint} title={title} actions={deliveries.length > 1 && !endpointDeleted && sendAgain}>
+            <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === endpoint)} />
+            <Attempts of={delivery} />
+          </Card>
+        );
+      })}
     </>
   );
 }
 
-export function AttemptRow({ attempt, isOpen }: { attempt: Attempt; isOpen: boolean }) {
-  const { number, status, error, response, replay, durationMs, at } = attempt;
-  const isAccepted = status !== null && status >= 200 && status < 300;
+function Attempts({ of: { attempts, formerAttempts } }: { of: Delivery }) {
+  const rows = attempts.map((attempt, index) => (
+    <AttemptRow key={attempt.at + attempt.number} attempt={attempt} isOpen={index === attempts.length - 1} />
+  ));
   return (
-    <details class="attempt" open={isOpen}>
-      <summary>
-        <span class={`badge code ${isAccepted ? "good" : "bad"}`}>{status ?? "No answer"}</span>
-        <b>
-          Attempt {number}
-          {replay && <span class="muted"> · replay</span>}
-        </b>
-        <small>{duration(durationMs)}</small>
-        <small>
-          <Time at={at} full />
-        </small>
-      </summary>
-      {error || response ? <pre>{error ?? response}</pre> : <p class="muted">No response body was recorded.</p>}
-    </details>
+    <>
+      {rows.slice(formerAttempts).reverse()}
+      {formerAttempts > 0 && <p class="card-note">Before an endpoint of this name was deleted:</p>}
+      {rows.slice(0, formerAttempts).reverse()}
+    </>
   );
 }
 
-function Outlook({ for: { status, nextAttemptAt }, stats }: { for: Delivery; stats: EndpointStats | undefined }) {
+function Outlook({ for: delivery, stats }: { for: Delivery; stats: EndpointStats | undefined }) {
+  const { status, nextAttemptAt, endpointDeleted } = delivery;
   if (status === "parked") return <p class="card-note">The endpoint is off. This is sent once it is switched on.</p>;
   if (status === "cancelled") return <p class="card-note">The endpoint was deleted before this was delivered.</p>;
+  if (endpointDeleted) return <p class="card-note">The endpoint has been deleted since.</p>;
   if (status === "failed") return <p class="card-note">No attempts are left. Fix the endpoint, then replay.</p>;
   if (status === "delivered") return null;
   // Times in this one format sort as text.

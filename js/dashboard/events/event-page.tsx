@@ -1,34 +1,31 @@
-import type { EventDetail } from "../../gateway-api.ts";
+import type { Email, EventDetail } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { EmailOutcome } from "../email/timeline.tsx";
 import { get } from "../lib/api.ts";
 import { bytes } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
-import { Button, CopyButton } from "../ui/button.tsx";
+import { listLink } from "../lib/trail.ts";
+import { CopyButton } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
-import { Deliveries, replayEvent } from "./deliveries.tsx";
+import { Deliveries } from "./deliveries.tsx";
 import { Payload } from "./payload.tsx";
 import { withoutReordering } from "./payload-text.ts";
+import { ReplayButtons } from "./replay-one.tsx";
 
 export function EventPage({ id }: { id: string }) {
   const isMoving = (event?: EventDetail) => event?.deliveries.some(({ status }) => status === "pending");
   const every = (event?: EventDetail) => (isMoving(event) ? 2 : 15);
   const event = useResource(id, () => get<EventDetail>(path`/events/${id}`), every);
+  const back = { href: listLink("events"), label: "Events" };
   return (
-    <Loaded from={event}>
+    <Loaded from={event} back={back}>
       {(event) => (
         <>
-          <PageHeader
-            title={event.type || "Event with no type"}
-            badge={<Status is={event.status} />}
-            back={{ href: links.events(), label: "Events" }}
-          >
-            <Button kind="primary" icon="replay" onClick={() => replayEvent(event.id)}>
-              Replay
-            </Button>
+          <PageHeader title={event.type || "Event with no type"} badge={<Status is={event.status} />} back={back}>
+            <ReplayButtons of={event} />
           </PageHeader>
           <div class="main-and-side">
             <div class="stack">
@@ -36,7 +33,7 @@ export function EventPage({ id }: { id: string }) {
               <Payload of={event} />
             </div>
             <div class="stack">
-              {event.email && <EmailCard of={event.email} />}
+              {event.email && <EmailFacts of={event.email} heading={event.heading} />}
               <Details of={event} />
               <Headers of={event} />
             </div>
@@ -69,23 +66,33 @@ function Details({ of: event }: { of: EventDetail }) {
   );
 }
 
-function Headers({ of: { contentType, headers } }: { of: EventDetail }) {
-  const all = Object.entries({ ...(contentType !== null && { "content-type": contentType }), ...headers });
+function Headers({ of: { contentType, headers, requestHeaders, requestHeadersTruncated } }: { of: EventDetail }) {
+  const kept = requestHeaders ?? { ...(contentType !== null && { "content-type": contentType }), ...headers };
+  const lines = Object.entries(kept).map((header) => withoutReordering(header.join(": ")));
+  const forwarded = Object.keys(kept).filter((name) => name === "content-type" || name in headers);
   return (
     <Card title="Headers">
-      {all.length > 0 && <pre class="code-block">{all.map((header) => header.join(": ")).join("\n")}</pre>}
-      <p class="card-note">Signatures and credentials are not kept.</p>
+      {lines.length > 0 && <pre class="code-block">{lines.join("\n")}</pre>}
+      <p class="card-note">
+        {requestHeaders
+          ? `Signatures and credentials are not kept. Endpoints get ${forwarded.length > 0 ? `only ${forwarded.join(", ")}` : "none of these"}.`
+          : "When this event arrived, only the headers that endpoints get were kept."}
+        {requestHeadersTruncated && " Some are missing, since only 8 KiB are kept."}
+      </p>
     </Card>
   );
 }
 
-function EmailCard({ of: email }: { of: NonNullable<EventDetail["email"]> }) {
+function EmailFacts({ of: email, heading }: { of: Email; heading: EventDetail["heading"] }) {
+  const [only, another] = email.recipients;
+  const timeline = email.messageId && links.message(email.messageId, another ? undefined : only);
   return (
-    <Card title="Email" actions={email.messageId && <a href={links.message(email.messageId)}>See the timeline</a>}>
+    <Card title="Email" actions={timeline && <a href={timeline}>See the timeline</a>}>
       <Facts
         of={{
           Outcome: <EmailOutcome of={email} />,
-          To: email.recipients.join(", "),
+          To: email.recipients.join(", ") || (heading?.addressees && `One of ${heading.addressees.join(", ")}`),
+          "Subject line": heading?.subjectLine,
           Reason: email.reason,
           Tags: Object.keys(email.tags).length > 0 && <Tags of={email.tags} />,
         }}

@@ -1,9 +1,10 @@
 import type { StoredEvent } from "../../gateway-api.ts";
 import { links } from "../lib/router.ts";
 import { Table } from "../ui/layout.tsx";
-import { Status, Time } from "../ui/values.tsx";
+import { Status, TimeCell } from "../ui/values.tsx";
 
-export function EventTable({ events }: { events: StoredEvent[] }) {
+/** Under an endpoint, an event's status is the one that it has there. */
+export function EventTable({ events, endpoint }: { events: StoredEvent[]; endpoint?: string }) {
   return (
     <Table class="events" columns={["Type", "Status", "About", "Source", "#Received"]}>
       {events.map((event) => (
@@ -14,13 +15,11 @@ export function EventTable({ events }: { events: StoredEvent[] }) {
             </a>
           </td>
           <td class="corner">
-            <Status is={event.status} />
+            <Status is={(endpoint && event.statusByEndpoint[endpoint]) || event.status} />
           </td>
           <td class="fill muted">{event.email?.recipients.join(", ") || event.subject || event.senderId}</td>
           <td class="muted">{event.source}</td>
-          <td class="number muted">
-            <Time at={event.receivedAt} />
-          </td>
+          <TimeCell at={event.receivedAt} href={links.event(event.id)} />
         </tr>
       ))}
     </Table>

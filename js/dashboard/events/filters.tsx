@@ -1,29 +1,19 @@
-import { type Endpoint, EVENT_STATUSES, type SourceList } from "../../gateway-api.ts";
+import { useState } from "preact/hooks";
+import { type Endpoint, type SourceList, STATUS_FILTERS } from "../../gateway-api.ts";
 import type { EventFilter, List } from "../../gateway-helpers.ts";
+import { useSeenTypes } from "../endpoints/routing-fields.tsx";
 import { get } from "../lib/api.ts";
 import { fullTime } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links, redirect } from "../lib/router.ts";
+import { FILTER_LABELS as LABELS } from "../lib/words.ts";
 import { Button } from "../ui/button.tsx";
-import { closeDialog, Dialog, openDialog } from "../ui/dialog.tsx";
+import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Field, FilterSelect, formText, VERBATIM } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
 
 type Name = keyof EventFilter;
 
-const LABELS: Record<Name, string> = {
-  status: "Status",
-  source: "Source",
-  endpoint: "Endpoint",
-  type: "Type",
-  from: "From",
-  to: "Before",
-  subject: "Subject",
-  senderId: "Sender's id",
-  recipient: "Recipient",
-  tag: "Tag",
-  messageId: "Message id",
-};
 const NAMES = Object.keys(LABELS) as Name[];
 const IN_DIALOG = NAMES.slice(NAMES.indexOf("from"));
 
@@ -36,22 +26,33 @@ export function describeFilter(filter: EventFilter): string[] {
   return NAMES.filter((name) => filter[name]).map((name) => describe(name, filter[name]!));
 }
 
-export function Filters({ filter }: { filter: EventFilter }) {
+interface FiltersProps {
+  /** With the type as it stands in its field, which may not be in the link yet. */
+  filter: EventFilter;
+  typed: string;
+  onType(text: string): void;
+}
+
+export function Filters({ filter, typed, onType }: FiltersProps) {
   const sources = useResource("sources", () => get<SourceList>("/sources"));
   const endpoints = useResource("endpoints", () => get<List<Endpoint>>("/endpoints"));
+  const [hasFocused, setFocused] = useState(false);
   const names = (list: List<{ name: string }> | undefined) => list?.data.map(({ name }) => name) ?? [];
   const set = (name: Name) => (value: string) => redirect(links.events({ ...filter, [name]: value }));
   return (
     <div class="toolbar">
       <input
-        key={filter.type}
         aria-label="Type"
         placeholder="Type, such as invoice.*"
-        defaultValue={filter.type}
-        onChange={(event) => set("type")(event.currentTarget.value.trim())}
+        list="seen-types"
+        value={typed}
+        onFocus={() => setFocused(true)}
+        onInput={(event) => onType(event.currentTarget.value)}
+        onKeyDown={({ key }) => key === "Enter" && redirect(links.events(filter))}
         {...VERBATIM}
       />
-      <FilterSelect label="Status" value={filter.status} options={EVENT_STATUSES} onChange={set("status")} />
+      <datalist id="seen-types">{hasFocused && <SeenTypes source={filter.source} />}</datalist>
+      <FilterSelect label="Status" value={filter.status} options={STATUS_FILTERS} onChange={set("status")} />
       <FilterSelect label="Source" value={filter.source} options={names(sources.data)} onChange={set("source")} />
       <FilterSelect
         label="Endpoint"
@@ -68,9 +69,17 @@ export function Filters({ filter }: { filter: EventFilter }) {
           <Icon name="close" />
         </a>
       ))}
-      {Object.keys(filter).length > 0 && <a href={links.events()}>Clear</a>}
+      {Object.keys(filter).length > 0 && (
+        <a href={links.events()} onClick={() => onType("")}>
+          Clear
+        </a>
+      )}
     </div>
   );
+}
+
+function SeenTypes({ source }: { source: string | undefined }) {
+  return useSeenTypes(source).map((type) => <option key={type} value={type} />);
 }
 
 function MoreFilters({ filter }: { filter: EventFilter }) {
@@ -79,8 +88,11 @@ function MoreFilters({ filter }: { filter: EventFilter }) {
       const text = formText(form, name);
       return [name, isTime(name) && text ? new Date(text).toISOString() : text];
     });
-    redirect(links.events({ ...filter, ...Object.fromEntries(entries) }));
-    closeDialog();
+    const chosen: EventFilter = { ...filter, ...Object.fromEntries(entries) };
+    if (chosen.from && chosen.to && chosen.from >= chosen.to) {
+      throw new Error(`“${LABELS.from}” must be earlier than “${LABELS.to}”.`);
+    }
+    redirect(links.events(chosen));
   }
   return (
     <Dialog title="More filters" submit={{ label: "Apply", run }}>

@@ -66,9 +66,8 @@ async function update(before: Top, filter: EventFilter, size: number): Promise<T
   if (top.isStale && isCheap && top.budget >= top.cost) return readTop(filter, size, 1);
 
   if (hasChanged) {
-    const isWaiting = (status = "") => status === "pending" || status === "parked";
     const old = top.items.filter((event) => !arrived.items.includes(event));
-    const unsettled = old.filter(({ status }) => isWaiting(status) || isWaiting(filter.status)).map(({ id }) => id);
+    const unsettled = old.filter((event) => Object.values(event.statusByEndpoint).some(isOpen)).map(({ id }) => id);
     // The next search covers the rest of a cheap list.
     top.unchecked = isCheap ? unsettled.slice(0, MOST_CHECKED_A_POLL) : [...new Set([...top.unchecked, ...unsettled])];
   }
@@ -78,17 +77,27 @@ async function update(before: Top, filter: EventFilter, size: number): Promise<T
 }
 
 /** Looks a few events up by id, and drops those that have expired or no longer have the filter's status. */
-async function checkUnsettled(top: Top, { status, endpoint }: EventFilter): Promise<Top> {
+async function checkUnsettled(top: Top, filter: EventFilter): Promise<Top> {
   const unchecked = top.unchecked.filter((id) => top.items.some((event) => event.id === id));
   const ids = unchecked.splice(0, MOST_CHECKED_A_POLL);
   const details = await Promise.all(ids.map((id) => find<EventDetail>(path`/events/${id}`)));
   const items = top.items.flatMap((event) => {
     if (!ids.includes(event.id)) return [event];
     const detail = details[ids.indexOf(event.id)];
-    const filtered = endpoint ? detail?.deliveries.find((delivery) => delivery.endpoint === endpoint) : detail;
-    return detail && (!status || filtered?.status === status) ? [{ ...event, status: detail.status }] : [];
+    if (!detail || !hasStatus(detail, filter)) return [];
+    return [{ ...event, status: detail.status, statusByEndpoint: detail.statusByEndpoint }];
   });
   return { ...top, items, unchecked };
+}
+
+function hasStatus(event: StoredEvent, { status, endpoint }: EventFilter): boolean {
+  const own = endpoint ? event.statusByEndpoint[endpoint] : undefined;
+  if (status === "backlog") return own ? isOpen(own) : Object.values(event.statusByEndpoint).some(isOpen);
+  return !status || status === (own ?? event.status);
+}
+
+function isOpen(status: string): boolean {
+  return status === "pending" || status === "parked";
 }
 
 /** An event arrives pending, and so may match a filter on status only after a poll has passed over it. */

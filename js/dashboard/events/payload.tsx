@@ -24,6 +24,8 @@ interface Preview {
   tokens?: Token[];
   /** Set if `raw` is not the whole payload as text. */
   note?: string;
+  /** It starts with a byte-order mark. */
+  hasMark?: boolean;
   /** The compression that was undone, if any. */
   decodedFrom?: string;
 }
@@ -48,12 +50,15 @@ export function Payload({ of: event }: { of: EventDetail }) {
   return (
     <Card title="Payload" actions={actions}>
       <Loaded from={preview}>
-        {({ note, decodedFrom }) => (
+        {({ note, hasMark, decodedFrom }) => (
           <>
             {decodedFrom && (
               <p class="card-note">
                 Decompressed from {decodedFrom}. Endpoints and the download get the bytes as they came.
               </p>
+            )}
+            {hasMark && (
+              <p class="card-note">It starts with a byte-order mark, which cannot be seen. Copy includes it.</p>
             )}
             {note && <p class="card-note">{note}</p>}
             {event.size > 0 && (
@@ -93,6 +98,12 @@ async function loadPreview(event: EventDetail): Promise<Preview> {
   }
   if (isPartial) return { raw: text, note: part(bytes.length), decodedFrom };
   const isForm = /x-www-form-urlencoded/i.test(event.contentType ?? "");
-  const tokens = layOutJson(text) ?? (isForm ? layOutForm(text) : undefined);
-  return { raw: text, tokens: tokens && tokens.length <= MAX_LAID_OUT_TOKENS ? tokens : undefined, decodedFrom };
+  const unmarked = text.replace(/^\uFEFF/, "");
+  const tokens = layOutJson(unmarked) ?? (isForm ? layOutForm(unmarked) : undefined);
+  return {
+    raw: text,
+    hasMark: unmarked !== text,
+    tokens: tokens && tokens.length <= MAX_LAID_OUT_TOKENS ? tokens : undefined,
+    decodedFrom,
+  };
 }

@@ -1,6 +1,7 @@
 import { type Query, queryString } from "../../gateway-helpers.ts";
 import { session, signOut } from "./session.ts";
 import { Store } from "./store.ts";
+import { inFormWords } from "./words.ts";
 
 const ANSWER_TIMEOUT_MS = 75_000;
 
@@ -10,21 +11,28 @@ export class ApiError extends Error {
   readonly code: string | undefined;
 
   constructor(message: string, status: number, code?: string) {
-    super(message);
+    super(inFormWords(message));
     this.code = code;
     this.status = status;
   }
+
+  /** Whether the request may have been carried out all the same. */
+  get isInDoubt(): boolean {
+    return this.status === 0 || this.status >= 500 || this.code === "in_progress";
+  }
 }
 
-/** Counts the changes made from this page, so that what is on show can be read again. */
+/** Rises whenever what is on show should be read again, as after a change made from this page. */
 export const changes = new Store(0);
 
+export function refresh(): void {
+  changes.set(changes.value + 1);
+}
+
 export async function request(path: string, init: RequestInit = {}, token = session.value.token): Promise<Response> {
-  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...init.headers };
   const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-  const response = await fetch(`/api${path}`, { ...init, headers, signal, cache: "no-store" }).catch(() => {
-    throw new ApiError("The gateway cannot be reached. Check your connection.", 0);
-  });
+  const response = await fetch(`/api${path}`, { ...init, headers, signal, cache: "no-store" }).catch(unreachable);
   if (response.ok) return response;
   if (response.status === 401 && token === session.value.token) {
     signOut("The admin token is no longer accepted. Sign in again.");
@@ -34,7 +42,7 @@ export async function request(path: string, init: RequestInit = {}, token = sess
 }
 
 export async function get<Answer>(path: string, query: Query = {}): Promise<Answer> {
-  return (await request(path + queryString(query))).json();
+  return answerOf(await request(path + queryString(query)));
 }
 
 /** Null where there is no such thing. */
@@ -44,22 +52,15 @@ export function find<Answer>(path: string): Promise<Answer | null> {
 
 /** A POST that changes nothing. */
 export async function ask<Answer>(path: string, body: object): Promise<Answer> {
-  return (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
+  return answerOf(await request(path, { method: "POST", body: encode(body) }));
 }
 
-export async function change<Answer = void>(method: string, path: string, body?: object): Promise<Answer> {
-  const response = await request(path, { method, body: JSON.stringify(body) });
-  changes.set(changes.value + 1);
-  return response.status === 204 ? (undefined as Answer) : response.json();
+export function encode(body: object | undefined): BodyInit | undefined {
+  return body instanceof Blob ? body : JSON.stringify(body);
 }
 
-/** The same change to several things, after which what is on show is read once. */
-export async function changeEach(method: string, paths: string[], body: object): Promise<void> {
-  try {
-    for (const path of paths) await request(path, { method, body: JSON.stringify(body) });
-  } finally {
-    changes.set(changes.value + 1);
-  }
+export async function answerOf<Answer>(response: Response): Promise<Answer> {
+  return response.status === 204 ? (undefined as Answer) : response.json().catch(unreachable);
 }
 
 export async function download(path: string, fileName: string): Promise<void> {
@@ -68,4 +69,8 @@ export async function download(path: string, fileName: string): Promise<void> {
   const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+function unreachable(): never {
+  throw new ApiError("The gateway cannot be reached. Check your connection.", 0);
 }

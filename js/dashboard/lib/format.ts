@@ -26,6 +26,16 @@ export function duration(milliseconds: number | null): string {
   return seconds < 7200 ? `${compact(seconds / 60)} min` : `${compact(seconds / 3600)} h`;
 }
 
+/** For a figure from a histogram. */
+export function estimatedDuration(milliseconds: number | null): string {
+  return milliseconds === null ? "–" : `≈ ${duration(Number(milliseconds.toPrecision(2)))}`;
+}
+
+/** For a count that is still being made. */
+export function countSoFar(amount: number, isExact: boolean): string {
+  return isExact ? count(amount) : `${count(amount)}+`;
+}
+
 export function bytes(size: number): string {
   if (size < 1000) return plural(size, "byte");
   return size < 1e6

@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { type Query, queryString } from "../../gateway-helpers.ts";
 import { get } from "./api.ts";
 import { type Resource, useResource } from "./resource.ts";
+import { remembered } from "./trail.ts";
 
 // A rare filter can return page after empty page. Past this many, the user decides whether to go on.
 const MAX_REQUESTS_A_STEP = 8;
@@ -11,6 +12,9 @@ export interface Listing<Item> {
   more: boolean;
   /** Leads to what follows the items. Without it, the list is read again from its top. */
   next: string | null;
+  /** As the first page gave them. */
+  total?: number | null;
+  warnings?: string[];
 }
 
 export interface Paged<Item> extends Resource<Listing<Item>> {
@@ -21,6 +25,8 @@ export interface Paged<Item> extends Resource<Listing<Item>> {
   isLoadingMore: boolean;
 }
 
+type Stepped<Item> = Listing<Item> & { steps: number };
+
 /** How a list's first step is kept current without reading it again and again. */
 export interface Feed<Top> {
   /** Seconds between updates, or null for none. */
@@ -29,7 +35,7 @@ export interface Feed<Top> {
   update(top: Top): Promise<Top>;
 }
 
-interface AnyPage<Item> {
+interface AnyPage<Item> extends Pick<Listing<Item>, "total" | "warnings"> {
   data: Item[];
   next: string | null;
   more?: boolean;
@@ -53,7 +59,7 @@ export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>
     next = page.next;
     more = page.more ?? page.next !== null;
   }
-  return { items, more, next, pages };
+  return { items, more, next, pages, total: pages[0]?.total, warnings: pages[0]?.warnings };
 }
 
 /** A list that grows by `size` items a step. Only its first step is live, and only if it has a feed. */
@@ -64,27 +70,29 @@ export function usePaged<Item, Top extends Listing<Item> = Listing<Item>>(
   feed?: Feed<Top>,
 ): Paged<Item> {
   const key = path + queryString(query);
-  const [depth, setDepth] = useState({ key, steps: 1 });
+  const [depth, setDepth] = useState({ key, steps: remembered<Stepped<Item>>(key, undefined)?.steps ?? 1 });
   const steps = depth.key === key ? depth.steps : 1;
 
   async function read(shown: Listing<Item> | undefined): Promise<Listing<Item>> {
     if (feed && steps === 1) return shown ? feed.update(shown as Top) : feed.read();
     if (!shown?.next) return collect(path, query, size * steps, MAX_REQUESTS_A_STEP * steps);
     const older = await collect<Item>(path, { ...query, since: shown.next }, size);
-    return { ...older, items: [...shown.items, ...older.items] };
+    return { ...shown, more: older.more, next: older.next, items: [...shown.items, ...older.items] };
   }
-  const resource = useResource<Listing<Item> & { steps: number }>(
+  const resource = useResource<Stepped<Item>>(
     key,
     async (shown) => ({ ...(await read(shown?.steps === 1 || steps > 1 ? shown : undefined)), steps }),
     steps === 1 ? (feed?.every ?? null) : null,
     ({ items }) => items,
   );
   useLayoutEffect(() => (steps > 1 ? resource.update() : resource.reload()), [depth]);
+  const data = remembered(key, resource.data);
   return {
     ...resource,
+    data,
     showMore: () => setDepth({ key, steps: steps + 1 }),
     collapse: () => setDepth({ key, steps: 1 }),
     isExpanded: steps > 1,
-    isLoadingMore: !resource.error && resource.data?.steps !== steps,
+    isLoadingMore: !resource.error && data?.steps !== steps,
   };
 }

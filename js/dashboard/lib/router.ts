@@ -1,6 +1,7 @@
 // Routes live after the #, so a link can be shared without telling any server what it is about.
 import { type EventFilter, path, type Query, queryString } from "../../gateway-helpers.ts";
 import { Store } from "./store.ts";
+import { noteVisit } from "./trail.ts";
 
 export interface Route {
   section: string;
@@ -9,14 +10,14 @@ export interface Route {
   query: Record<string, string>;
 }
 
-export const route = new Store(currentRoute());
-addEventListener("hashchange", () => route.set(currentRoute()));
+export const route = new Store(visit());
+addEventListener("hashchange", () => route.set(visit()));
 
 export const links = {
   overview: (query: Query = {}) => `#/${queryString(query)}`,
   events: (filter: EventFilter = {}) => `#/events${queryString(filter)}`,
   event: (id: string) => path`#/events/${id}`,
-  message: (id: string) => path`#/emails/${id}`,
+  message: (id: string, recipient?: string) => path`#/emails/${id}` + queryString({ recipient }),
   suppressions: (prefix?: string) => `#/suppressions${queryString({ prefix })}`,
   endpoint: (name: string) => path`#/endpoints/${name}`,
   search: (q: string) => `#/search${queryString({ q })}`,
@@ -36,6 +37,12 @@ export async function navigateAndWait(link: string): Promise<void> {
 /** Without a step in the browser's history. */
 export function redirect(link: string): void {
   location.replace(link);
+}
+
+function visit(): Route {
+  const visited = currentRoute();
+  noteVisit(visited, location.hash);
+  return visited;
 }
 
 function currentRoute(): Route {

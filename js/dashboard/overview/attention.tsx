@@ -5,6 +5,7 @@ import { get } from "../lib/api.ts";
 import { sentence } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
+import { troubleOf } from "../sources/trouble.ts";
 import { Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
 
@@ -18,7 +19,7 @@ interface AttentionProps {
 export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionProps) {
   const alerts = useResource("alerts", () => get<List<Alert>>("/alerts"), 15);
   const open = alerts.data?.data.filter((alert) => alert.resolvedAt === null) ?? [];
-  const broken = sources?.data.filter((source) => source.error !== null) ?? [];
+  const broken = sources?.data.filter(troubleOf) ?? [];
   // An endpoint that is off has nothing pending: its backlog is parked.
   const owed = endpoints.filter(({ pending }) => pending > 0);
   return (
@@ -40,9 +41,12 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
           {error}
         </Notice>
       ))}
-      {broken.map(({ name, error }) => (
-        <Notice key={name} tone="warn" action={<Go to="#/sources">See sources</Go>}>
-          <b>The source {name} cannot accept events.</b> {error}
+      {broken.map((source) => (
+        <Notice key={source.name} tone="warn" action={<Go to="#/sources">See sources</Go>}>
+          <b>
+            The source {source.name} {source.error ? "cannot accept" : "is not accepting"} events.
+          </b>{" "}
+          {troubleOf(source)}
         </Notice>
       ))}
       {sources?.data.flatMap(({ name, warnings }) =>

@@ -1,25 +1,25 @@
-import type { EndpointStats, SourceStats } from "../../gateway-api.ts";
-import { bytes, duration } from "../lib/format.ts";
+import type { Stats } from "../../gateway-api.ts";
+import { bytes, estimatedDuration } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
 import { Card, Table } from "../ui/layout.tsx";
 import { CountCell } from "../ui/values.tsx";
 
-export function EndpointTotals({ of: endpoints }: { of: EndpointStats[] }) {
+export function EndpointTotals({ of: { endpoints, events } }: { of: Stats }) {
   if (endpoints.length === 0) return null;
   return (
-    <Card title="Endpoints" actions={<small>Since each was added</small>}>
-      <Table class="totals" columns={["Name", "#Delivered", "#Failed", "#Backlog", "#Response"]}>
-        {endpoints.map(({ name, delivered, failed, pending, parked, responseTime }) => (
+    <Card title="Endpoints" actions={<small>Now</small>}>
+      <Table class="totals" columns={["Name", "#Failed", "#Pending", "#Parked", "#Response"]}>
+        {endpoints.map(({ name, failedNow, pending, parked, responseTime }) => (
           <tr key={name}>
             <td class="lead">
               <a class="row-link" href={links.endpoint(name)}>
                 {name}
               </a>
             </td>
-            <CountCell label="Delivered" value={delivered} />
-            <CountCell label="Failed" value={failed} isTrouble />
-            <CountCell label="Backlog" value={pending + parked} />
-            <td class="number muted wide-only">{duration(responseTime.p50Ms)}</td>
+            <CountCell label="Failed" value={failedNow} isExact={events.exact} isTrouble />
+            <CountCell label="Pending" value={pending} />
+            <CountCell label="Parked" value={parked} />
+            <td class="number muted wide-only">{estimatedDuration(responseTime.p50Ms)}</td>
           </tr>
         ))}
       </Table>
@@ -27,7 +27,7 @@ export function EndpointTotals({ of: endpoints }: { of: EndpointStats[] }) {
   );
 }
 
-export function SourceTotals({ of: sources }: { of: SourceStats[] }) {
+export function SourceTotals({ of: { sources, from } }: { of: Stats }) {
   if (sources.length === 0) return null;
   return (
     <Card title="Sources" actions={<small>In this range</small>}>
@@ -35,7 +35,7 @@ export function SourceTotals({ of: sources }: { of: SourceStats[] }) {
         {sources.map(({ name, accepted, duplicates, refused, storageBytes }) => (
           <tr key={name}>
             <td class="lead">
-              <a class="row-link" href={links.events({ source: name })}>
+              <a class="row-link" href={links.events({ source: name, from })}>
                 {name}
               </a>
             </td>

@@ -1,6 +1,6 @@
 import type { Counts, SourceList, Stats } from "../../gateway-api.ts";
 import { get } from "../lib/api.ts";
-import { count, duration, plural } from "../lib/format.ts";
+import { count, countSoFar, duration, estimatedDuration, plural } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links, redirect } from "../lib/router.ts";
 import { Segments } from "../ui/button.tsx";
@@ -19,7 +19,7 @@ export function OverviewPage({ query }: { query: Record<string, string> }) {
   const range = RANGES.find((range) => range === query.range) ?? "24h";
   const { source } = query;
   const stats = useResource(`${range} ${source}`, () => get<Stats>("/stats", { range, source }), EVERY[range]);
-  const sources = useResource("sources", () => get<SourceList>("/sources"));
+  const sources = useResource("sources", () => get<SourceList>("/sources"), 30);
   return (
     <>
       <PageHeader title="Overview">
@@ -47,8 +47,8 @@ export function OverviewPage({ query }: { query: Record<string, string> }) {
             <Totals stats={stats} source={source} />
             <Charts stats={stats} />
             <div class="halves">
-              <EndpointTotals of={stats.endpoints} />
-              <SourceTotals of={stats.sources} />
+              <EndpointTotals of={stats} />
+              <SourceTotals of={stats} />
             </div>
           </>
         )}
@@ -57,37 +57,39 @@ export function OverviewPage({ query }: { query: Record<string, string> }) {
   );
 }
 
-function Totals({ stats: { totals, backlog }, source }: { stats: Stats; source: string | undefined }) {
-  const isOnlyParked = backlog.pending === 0 && backlog.parked > 0;
+/** A tile has a link only if that list holds exactly what the tile counts. */
+function Totals({ stats, source }: { stats: Stats; source: string | undefined }) {
+  const { totals, backlog, events, range, from, allStored } = stats;
+  const waiting = `${count(backlog.pending)} pending, ${count(backlog.parked)} parked`;
+  const isOneEach = backlog.pending + backlog.parked === events.backlog;
   return (
     <div class="card tiles">
       <Tile
-        label="Accepted"
-        value={count(totals.accepted)}
-        note={`${plural(totals.duplicates, "duplicate")} dropped`}
-        href={links.events({ source })}
-      />
-      <Tile label="Refused" value={count(totals.refused)} note="Never stored" href="#/sources" />
-      <Tile
-        label="Delivered"
-        value={count(totals.delivered)}
-        note={plural(totals.retried, "retry", "retries")}
-        href={links.events({ source, status: "delivered" })}
-      />
-      <Tile
         label="Failed"
-        value={count(totals.failed)}
-        note="Out of attempts"
+        value={countSoFar(events.failed, events.exact)}
+        note="Out of attempts now"
         href={links.events({ source, status: "failed" })}
-        isAlarming={totals.failed > 0}
+        isAlarming={events.failed > 0}
       />
       <Tile
         label="Backlog"
-        value={count(backlog.pending + backlog.parked)}
-        note={`${count(backlog.pending)} pending, ${count(backlog.parked)} parked`}
-        href={links.events({ source, status: isOnlyParked ? "parked" : "pending" })}
+        value={countSoFar(events.backlog, events.exact)}
+        note={isOneEach ? waiting : `Deliveries: ${waiting}`}
+        href={links.events({ source, status: "backlog" })}
       />
-      <Tile label="Median latency" value={duration(totals.latency.p50Ms)} note="Accepted to delivered" />
+      <Tile
+        label="Accepted"
+        value={count(totals.accepted)}
+        note={`In ${range}; ${plural(totals.duplicates, "duplicate")} dropped`}
+        href={allStored ? links.events({ source, from }) : undefined}
+      />
+      <Tile label="Refused" value={count(totals.refused)} note={`In ${range}; never stored`} />
+      <Tile label="Successful attempts" value={count(totals.delivered)} note={`In ${range}`} />
+      <Tile
+        label="Median latency"
+        value={estimatedDuration(totals.latency.p50Ms)}
+        note="Estimate, accepted to delivered"
+      />
     </div>
   );
 }
@@ -104,9 +106,9 @@ function Charts({ stats: { series: steps, totals, stepSeconds } }: { stats: Stat
     series("Refused", "amber", (counts) => counts.refused),
   ];
   const outgoing = [
-    series("Delivered", "green", (counts) => counts.delivered),
-    series("Retried", "amber", (counts) => counts.retried),
-    series("Failed", "red", (counts) => counts.failed),
+    series("Succeeded", "green", (counts) => counts.delivered),
+    series("Set for a retry", "amber", (counts) => counts.retried),
+    series("Out of attempts", "red", (counts) => counts.failed),
   ];
   const latency = [
     series("Median", "indigo", (counts) => counts.latency.p50Ms),
@@ -115,8 +117,8 @@ function Charts({ stats: { series: steps, totals, stepSeconds } }: { stats: Stat
   return (
     <div class="thirds">
       <Chart title="Incoming" shape="bars" series={incoming} format={whole} {...shared} />
-      <Chart title="Deliveries" shape="bars" series={outgoing} format={whole} {...shared} />
-      <Chart title="Latency" shape="lines" series={latency} format={duration} {...shared} />
+      <Chart title="Attempts" shape="bars" series={outgoing} format={whole} {...shared} />
+      <Chart title="Latency, estimated" shape="lines" series={latency} format={duration} {...shared} />
     </div>
   );
 }

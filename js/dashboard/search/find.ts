@@ -1,23 +1,22 @@
 // One text, looked up as everything that it could be. Its shape cannot tell: a message id may hold @, an address =.
-import type { Message, StoredEvent } from "../../gateway-api.ts";
-import { type EventFilter, type List, path } from "../../gateway-helpers.ts";
-import { distinct } from "../email/message-card.tsx";
+import type { RecipientEmail } from "../../gateway-api.ts";
+import { type EventFilter, type List, path, type Query } from "../../gateway-helpers.ts";
 import { find, get } from "../lib/api.ts";
 import { collect } from "../lib/paging.ts";
 
-const SHOWN = 20;
 // Each costs a request.
 const MAX_GUESSED_TAGS = 10;
 
 export interface Findings {
-  /** The event that has this as its id in the gateway. */
-  event: StoredEvent | null;
-  messages: Message[];
-  events: StoredEvent[];
-  address: string | undefined;
-  /** Set if nothing matched exactly, and these are recent emails to an address that holds the text. */
-  isPartial?: boolean;
-  /** The look-ups that stopped before the oldest event. */
+  /** Of the event that has this as its id in the gateway. */
+  eventId?: string;
+  address?: string;
+  /** The filters under which there are emails, and other events. */
+  emails: EventFilter[];
+  events: EventFilter[];
+  /** If nothing matched exactly: recent emails to an address that holds the text. */
+  similar: RecipientEmail[];
+  /** The look-ups that found nothing, and stopped before the oldest event. */
   unfinished: EventFilter[];
 }
 
@@ -26,36 +25,35 @@ export async function findEverything(typed: string): Promise<Findings> {
   // From `<id@host>`, `Ada <ada@example.com>` or a mailto: link.
   const bare = (/<([^<>]+)>$/.exec(text)?.[1] ?? text).replace(/^mailto:/i, "").trim();
   const address = bare.includes("@") ? bare : undefined;
-  const isEventId = /^evt_[0-9a-f]{18}$/.test(text);
-  const event = isEventId ? await find<StoredEvent>(path`/events/${text}`) : null;
-  if (event) return { event, messages: [], events: [], address, unfinished: [] };
+  const none: Findings = { address, emails: [], events: [], similar: [], unfinished: [] };
+  if (/^evt_[0-9a-f]{18}$/.test(text) && (await find(path`/events/${text}`))) return { ...none, eventId: text };
 
-  const exact = await searchEmails([
-    { messageId: bare },
-    { tag: text.replace(/=\s*(["'])(.*)\1$/, "=$2") },
-    ...(address ? [{ recipient: address }] : []),
+  const tag = text.replace(/=\s*(["'])(.*)\1$/, "=$2");
+  const exact = await probe("/emails", [{ messageId: bare }, { tag }, ...(address ? [{ recipient: address }] : [])]);
+  if (exact.found.length > 0) return { ...none, emails: exact.found };
+
+  const recent = (await get<List<RecipientEmail>>("/emails", { limit: 100 })).data;
+  const byTag = await probe(
+    "/emails",
+    guessTags(text, recent).map((tag) => ({ tag })),
+  );
+  if (byTag.found.length > 0) return { ...none, emails: byTag.found };
+
+  // So far there was an index for each. For a subject line or a type, events have to be read through.
+  const [bySubjectLine, byEvent] = await Promise.all([
+    probe("/emails", [{ subjectLine: text }]),
+    probe("/events", [{ senderId: text }, { subject: text }, ...(text.startsWith("!") ? [] : [{ type: text }])], {
+      order: "desc",
+    }),
   ]);
-  const none = { event, messages: [], events: [], address };
-  if (exact.messages.length > 0) return { ...none, ...exact };
-
-  const recent = (await get<List<Message>>("/messages", { limit: 100 })).data;
-  const byTag = await searchEmails(guessTags(text, recent).map((tag) => ({ tag })));
-  if (byTag.messages.length > 0) return { ...none, ...byTag };
-
-  // Emails are found by index, while other events may have to be read through.
-  const byEvent = await search<StoredEvent>("/events", [{ senderId: text }, { subject: text }, { type: text }], {
-    order: "desc",
-  });
-  const events = [...new Map(byEvent.items.map((event) => [event.id, event])).values()];
-  const unfinished = [...exact.unfinished, ...byEvent.unfinished];
-  if (events.length > 0) return { ...none, events: events.sort((a, b) => b.id.localeCompare(a.id)), unfinished };
-
-  const messages = recent.filter(({ recipients }) => recipients.some((to) => to.includes(bare.toLowerCase())));
-  return { ...none, messages, isPartial: messages.length > 0, unfinished };
+  const unfinished = [...bySubjectLine.unfinished, ...byEvent.unfinished];
+  const isFound = bySubjectLine.found.length + byEvent.found.length > 0;
+  const similar = isFound ? [] : recent.filter(({ recipient }) => recipient.includes(bare.toLowerCase()));
+  return { address, emails: bySubjectLine.found, events: byEvent.found, similar, unfinished };
 }
 
 /** The API takes a tag's exact name and value. For `1042` or `Order #1042`, names are taken from recent emails. */
-function guessTags(text: string, recent: Message[]): string[] {
+function guessTags(text: string, recent: RecipientEmail[]): string[] {
   const names = [...new Set(recent.flatMap(({ tags }) => Object.keys(tags).filter((name) => tags[name] !== "")))];
   const [, typedName, value] = /^([^\s:=#]+)[\s:=#]+(.+)$/.exec(text) ?? [];
   const named = names.filter((name) => name.toLowerCase() === typedName?.toLowerCase());
@@ -63,15 +61,10 @@ function guessTags(text: string, recent: Message[]): string[] {
   return names.slice(0, MAX_GUESSED_TAGS).map((name) => `${name}=${text.replace(/^#/, "")}`);
 }
 
-async function searchEmails(filters: EventFilter[]) {
-  const { items, unfinished } = await search<Message>("/messages", filters, {});
-  return { messages: distinct(items).sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)), unfinished };
-}
-
-async function search<Item>(route: string, filters: EventFilter[], query: Record<string, string>) {
-  const listings = await Promise.all(filters.map((filter) => collect<Item>(route, { ...filter, ...query }, SHOWN)));
+async function probe(route: string, filters: EventFilter[], query: Query = {}) {
+  const listings = await Promise.all(filters.map((filter) => collect(route, { ...filter, ...query }, 1)));
   return {
-    items: listings.flatMap(({ items }) => items),
-    unfinished: filters.filter((_, index) => listings[index]!.more),
+    found: filters.filter((_, index) => listings[index]!.items.length > 0),
+    unfinished: filters.filter((_, index) => listings[index]!.items.length === 0 && listings[index]!.more),
   };
 }

@@ -1,13 +1,17 @@
 import { useEffect } from "preact/hooks";
-import { MessageCard } from "../email/message-card.tsx";
+import type { StoredEvent } from "../../gateway-api.ts";
+import type { EventFilter } from "../../gateway-helpers.ts";
+import { distinctEmails, RecipientCards, useEmails } from "../email/recipient-cards.tsx";
 import { Suppressed } from "../email/suppressed.tsx";
 import { EventTable } from "../events/event-table.tsx";
 import { describeFilter } from "../events/filters.tsx";
 import { plural } from "../lib/format.ts";
+import { usePaged } from "../lib/paging.ts";
 import { useResource } from "../lib/resource.ts";
 import { links, redirect } from "../lib/router.ts";
+import { remembered } from "../lib/trail.ts";
 import { Card, PageHeader } from "../ui/layout.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
 import { findEverything, type Findings } from "./find.ts";
 
 export function SearchPage({ text }: { text: string }) {
@@ -16,42 +20,36 @@ export function SearchPage({ text }: { text: string }) {
 
 function Search({ text }: { text: string }) {
   const findings = useResource(text, () => findEverything(text));
-  const { event, messages = [], events = [], isPartial } = findings.data ?? {};
-  const eventId = event?.id;
+  const data = remembered(`search ${text}`, findings.data);
+  const eventId = data?.eventId;
   useEffect(() => void (eventId && redirect(links.event(eventId))), [eventId]);
-  const found = messages.length > 0 ? plural(messages.length, "email") : plural(events.length, "event");
   return (
     <>
-      <PageHeader
-        title={`Results for ${text}`}
-        about={
-          messages.length + events.length > 0 &&
-          (isPartial
-            ? `No exact match. ${found} to a similar address, among the most recent.`
-            : `${found}, latest first`)
-        }
-      />
-      <Loaded from={findings}>{(findings) => !eventId && <Results {...findings} />}</Loaded>
+      <PageHeader title={`Results for ${text}`} />
+      <Loaded from={{ ...findings, data }}>{(findings) => !eventId && <Results {...findings} />}</Loaded>
     </>
   );
 }
 
-function Results({ messages, events, address, unfinished }: Findings) {
-  // Those who did not get their message come first, since only so many are checked.
-  const troubled = messages.filter(({ status }) => ["bounced", "complained", "failed"].includes(status));
-  const recipients = [...troubled, ...messages].flatMap((message) => message.recipients);
+function Results({ emails, events, similar, address, unfinished }: Findings) {
   return (
     <>
-      <Suppressed among={address ? [address] : recipients} />
-      {messages.map((message) => (
-        <MessageCard key={message.id} of={message} />
+      {address && <Suppressed among={[address]} />}
+      {emails.map((filter) => (
+        <EmailResults key={links.events(filter)} filter={filter} />
       ))}
-      {events.length > 0 && (
-        <Card>
-          <EventTable events={events} />
-        </Card>
+      {events.map((filter) => (
+        <EventResults key={links.events(filter)} filter={filter} />
+      ))}
+      {similar.length > 0 && (
+        <>
+          <p class="muted">
+            No exact match. {plural(similar.length, "email")} to a similar address, among the most recent.
+          </p>
+          <RecipientCards of={similar} />
+        </>
       )}
-      {messages.length + events.length === 0 && (
+      {emails.length + events.length + similar.length === 0 && (
         <Hints title={unfinished.length > 0 ? "Nothing recent matches" : "No email or event matches"} />
       )}
       {unfinished.length > 0 && (
@@ -68,15 +66,58 @@ function Results({ messages, events, address, unfinished }: Findings) {
   );
 }
 
+function EmailResults({ filter }: { filter: EventFilter }) {
+  const emails = useEmails(filter);
+  return (
+    <>
+      <Loaded from={emails}>
+        {({ items, more }) => (
+          <>
+            {!filter.recipient && <Suppressed among={items.map(({ recipient }) => recipient)} />}
+            <Tally amount={plural(distinctEmails(items).length, "email")} more={more} filter={filter} />
+            <RecipientCards of={items} />
+          </>
+        )}
+      </Loaded>
+      <ShowMore of={emails}>Load older emails</ShowMore>
+    </>
+  );
+}
+
+function EventResults({ filter }: { filter: EventFilter }) {
+  const events = usePaged<StoredEvent>("/events", { ...filter, order: "desc" }, 50);
+  return (
+    <Loaded from={events}>
+      {({ items, more }) => (
+        <>
+          <Tally amount={plural(items.length, "event")} more={more} filter={filter} />
+          <Card>
+            <EventTable events={items} />
+            <ShowMore of={events}>Load older events</ShowMore>
+          </Card>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Tally({ amount, more, filter }: { amount: string; more: boolean; filter: EventFilter }) {
+  return (
+    <p class="muted">
+      {amount}
+      {more && " so far"}, latest first. {describeFilter(filter)}
+    </p>
+  );
+}
+
 function Hints({ title }: { title: string }) {
   return (
     <Card>
       <Empty icon="search" title={title}>
-        Search takes an email address, a tag such as <code>order = 1042</code>, a message id, or an event's id, subject
-        or type. If an email was never sent, the webhook that should have prompted it may have{" "}
+        Search takes an email address, a tag such as <code>order = 1042</code>, a message id or subject line, or an
+        event's id, subject or type. If an email was never sent, the webhook that should have prompted it may have{" "}
         <a href={links.events({ status: "failed" })}>failed</a>, be{" "}
-        <a href={links.events({ status: "pending" })}>waiting for a retry</a>, or have been{" "}
-        <a href="#/sources">refused</a>.
+        <a href={links.events({ status: "backlog" })}>waiting</a>, or have been <a href="#/sources">refused</a>.
       </Empty>
     </Card>
   );

@@ -9,10 +9,11 @@ import { EventsPage } from "../events/events-page.tsx";
 import { type Route, route } from "../lib/router.ts";
 import { session } from "../lib/session.ts";
 import { useStore } from "../lib/store.ts";
+import { formerScroll } from "../lib/trail.ts";
 import { OverviewPage } from "../overview/overview-page.tsx";
 import { SearchPage } from "../search/search-page.tsx";
 import { SourcesPage } from "../sources/sources-page.tsx";
-import { closeDialog, DialogOutlet } from "../ui/dialog.tsx";
+import { closeDialogs, DialogOutlet } from "../ui/dialog.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Toasts } from "../ui/toast.tsx";
 import { Sidebar, TopBar } from "./navigation.tsx";
@@ -21,7 +22,13 @@ import { SignIn } from "./sign-in.tsx";
 
 export function App() {
   const { token, notice } = useStore(session);
-  return token === null ? <SignIn notice={notice} /> : <Shell />;
+  return (
+    <>
+      {token === null ? <SignIn notice={notice} /> : <Shell />}
+      {/* Outside the shell, so that a secret on show outlasts the session. */}
+      <DialogOutlet />
+    </>
+  );
 }
 
 function Shell() {
@@ -30,9 +37,9 @@ function Shell() {
   const place = `${current.section}/${current.id ?? ""}`;
   useShortcuts();
   useLayoutEffect(() => {
-    scrollTo(0, 0);
+    scrollTo(0, formerScroll());
     main.current?.focus({ preventScroll: true });
-    return closeDialog;
+    return closeDialogs;
   }, [place]);
 
   return (
@@ -42,7 +49,6 @@ function Shell() {
       <main ref={main} tabIndex={-1}>
         <Page key={place} {...current} />
       </main>
-      <DialogOutlet />
       <Toasts />
     </div>
   );
@@ -63,7 +69,7 @@ function Page({ section, id, query }: Route) {
     case "events":
       return id ? <EventPage id={id} /> : <EventsPage query={query} />;
     case "emails":
-      return id ? <MessagePage id={id} /> : <MessagesPage />;
+      return id ? <MessagePage id={id} recipient={query.recipient} /> : <MessagesPage />;
     case "suppressions":
       return <SuppressionsPage prefix={query.prefix ?? ""} />;
     case "endpoints":

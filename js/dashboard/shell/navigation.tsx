@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { refresh } from "../lib/api.ts";
 import { links, navigate } from "../lib/router.ts";
 import { signOut } from "../lib/session.ts";
 import { Button } from "../ui/button.tsx";
@@ -40,7 +41,9 @@ export function TopBar({ searched }: { searched: string }) {
 
   function search(event: SubmitEvent) {
     event.preventDefault();
-    navigate(links.search(input.current!.value.trim()));
+    const text = input.current!.value.trim();
+    if (text === searched) refresh();
+    navigate(links.search(text));
     input.current!.blur();
   }
   return (

@@ -8,8 +8,12 @@ import { CopyField } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
 import { Empty, Loaded, Notice, Warnings } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
+import { troubleOf } from "./trouble.ts";
 
 const SHOWN_REFUSALS = 3;
+
+/** What the API gives for a name that could be the secret itself. */
+const HIDDEN_NAME = "(hidden)";
 
 const EXAMPLE = `[vars.SOURCES.billing]
 provider = "stripe"
@@ -52,23 +56,25 @@ export function SourcesPage() {
 }
 
 function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] }) {
-  const { name, url, provider, mode, shards, secrets, error, warnings, ownAnswer, setupToken } = source;
+  const { name, status, provider, mode, shards, secrets, warnings, ownAnswer, setupToken } = source;
+  const trouble = troubleOf(source);
   const title = (
     <>
       {name}
-      <Status is={error === null ? "ready" : "misconfigured"} />
+      <Status is={status} />
     </>
   );
   const secretStates = secrets.map(({ name, set }) => (
     <p key={name}>
-      <code>{name}</code> {set ? <span class="muted">is set</span> : <b class="alarming">is not set</b>}
+      {name === HIDDEN_NAME ? "The secret that wrangler.toml names" : <code>{name}</code>}{" "}
+      {set ? <span class="muted">is set</span> : <b class="alarming">is not set</b>}
     </p>
   ));
   return (
     <Card title={title} actions={mode === "store" && <a href={links.events({ source: name })}>See its events</a>}>
       <div class="source">
         <div class="stack">
-          {error !== null && <Notice tone="bad">{error}</Notice>}
+          {trouble && <Notice tone="bad">{trouble}</Notice>}
           <Warnings of={warnings} />
           {ownAnswer && (
             <Notice tone="warn">
@@ -76,10 +82,7 @@ function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] 
               <code>mode = "proxy"</code>.
             </Notice>
           )}
-          <div>
-            <h3>URL to paste at the provider</h3>
-            <CopyField text={url} what={`the URL of ${name}`} />
-          </div>
+          <Address of={source} />
           <Facts
             of={{
               Provider: provider,
@@ -101,6 +104,21 @@ function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] 
         <Refusals of={refusals} />
       </div>
     </Card>
+  );
+}
+
+function Address({ of: { name, url, needsPassword } }: { of: Source }) {
+  return (
+    <div>
+      <h3>URL to paste at the provider</h3>
+      <CopyField text={needsPassword ? url.replace("://", "://user:password@") : url} what={`the URL of ${name}`} />
+      {needsPassword && (
+        <small>
+          This sender does not sign. Replace <code>user:password</code> with the value of the secret, or leave it out
+          and give both in the sender's own fields for Basic authentication.
+        </small>
+      )}
+    </div>
   );
 }
 

@@ -33,12 +33,17 @@ export function Button({ kind, icon, label, type, busy, disabled, onClick, child
       title={label}
       aria-busy={busy || action.busy}
       disabled={disabled}
-      onClick={() => void action.run()}
+      onClick={(event) => (isSecondClick(event) ? event.preventDefault() : void action.run())}
     >
       {icon && <Icon name={icon} />}
       {children}
     </button>
   );
+}
+
+/** The rest of a double click, by which time the button may mean something else, or be another button. */
+export function isSecondClick({ detail }: MouseEvent): boolean {
+  return detail > 1;
 }
 
 export function CopyButton({ text, what }: { text: string; what: string }) {

@@ -1,38 +1,71 @@
-import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../lib/resource.ts";
 import { Store, useStore } from "../lib/store.ts";
 import { Button } from "./button.tsx";
 import { Notice } from "./states.tsx";
 
-const current = new Store<{ key: number; content: ComponentChildren } | null>(null);
-let opened = 0;
+/** Longer than the gap in a double click, whose second half would land on the button of the dialog that it opened. */
+const SETTLING_MS = 600;
 
-/** Shows a `Dialog`, in place of any other. */
-export function openDialog(content: ComponentChildren): void {
-  current.set({ key: ++opened, content });
+interface Entry {
+  key: number;
+  content: ComponentChildren;
+  /** Nothing but its own button closes it. */
+  isHeld: boolean;
 }
 
-export function closeDialog(): void {
-  current.set(null);
+/** One that opens late goes on top, and each closes only itself, so none takes away another. */
+const stack = new Store<Entry[]>([]);
+const OwnEntry = createContext<Entry | undefined>(undefined);
+let opened = 0;
+
+/** Shows a `Dialog`, if given one. */
+export function openDialog(content: ComponentChildren): void {
+  if (content) stack.set([...stack.value, { key: ++opened, content, isHeld: false }]);
+}
+
+/** For when their page is left. */
+export function closeDialogs(): void {
+  stack.set(stack.value.filter(({ isHeld }) => isHeld));
 }
 
 export function DialogOutlet() {
-  const shown = useStore(current);
-  return shown && <div key={shown.key}>{shown.content}</div>;
+  return useStore(stack).map((entry) => (
+    <OwnEntry.Provider key={entry.key} value={entry}>
+      {entry.content}
+    </OwnEntry.Provider>
+  ));
 }
 
 interface DialogProps {
   title: string;
-  /** The main button. Without one, the dialog only informs. */
-  submit?: { label: string; danger?: boolean; disabled?: boolean; run(form: FormData): Promise<unknown> };
+  /** The main button. Without one, the dialog only informs. Once `run` succeeds, what it returns takes its place. */
+  submit?: {
+    label: string;
+    danger?: boolean;
+    disabled?: boolean;
+    run(form: FormData): Promise<ComponentChildren | void>;
+  };
+  /** It shows something that cannot be shown again. */
+  isPrecious?: boolean;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, submit, children }: DialogProps) {
+export function Dialog({ title, submit, isPrecious = false, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
+  const entry = useContext(OwnEntry)!;
   const titleId = useId();
-  const action = useAction(async (form: HTMLFormElement) => submit?.run(new FormData(form)));
+  const close = () => stack.set(stack.value.filter((other) => other !== entry));
+  const action = useAction(async (form: HTMLFormElement) => {
+    if (!submit) return;
+    const next = await submit.run(new FormData(form));
+    close();
+    openDialog(next ?? null);
+  });
+  const isSettling = useGuard(isPrecious);
+  // A request cannot be called back, so while one is out there is nothing that Cancel could do.
+  entry.isHeld = isPrecious || action.busy;
   useLayoutEffect(() => {
     const element = dialog.current!;
     element.showModal();
@@ -40,22 +73,31 @@ export function Dialog({ title, submit, children }: DialogProps) {
     return () => element.close();
   }, []);
 
-  // The event also comes, late, from a dialog that another has replaced.
-  function onClose(event: Event) {
-    if ((event.target as HTMLElement).isConnected) closeDialog();
+  // A browser lets a page refuse only the first Escape. The event also comes, late, from a dialog that has gone.
+  function onClose() {
+    if (!dialog.current?.isConnected) return;
+    if (entry.isHeld) dialog.current.showModal();
+    else close();
   }
   function onSubmit(event: SubmitEvent) {
     event.preventDefault();
     void action.run(event.currentTarget as HTMLFormElement);
   }
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onCancel={(event) => entry.isHeld && event.preventDefault()}
+      onClose={onClose}
+    >
       <form onSubmit={onSubmit}>
         <h2 id={titleId}>{title}</h2>
         <div class="dialog-body">{children}</div>
         {action.error && <Notice tone="bad">{action.error}</Notice>}
         <footer>
-          <Button onClick={closeDialog}>{submit ? "Cancel" : "Done"}</Button>
+          <Button disabled={action.busy || isSettling} onClick={close}>
+            {submit ? "Cancel" : "Done"}
+          </Button>
           {submit && (
             <Button
               type="submit"
@@ -70,4 +112,20 @@ export function Dialog({ title, submit, children }: DialogProps) {
       </form>
     </dialog>
   );
+}
+
+/** Has the browser ask before the tab is closed or reloaded, and says whether the dialog has only just opened. */
+function useGuard(isPrecious: boolean): boolean {
+  const [isSettling, setSettling] = useState(isPrecious);
+  useEffect(() => {
+    if (!isPrecious) return;
+    const timer = setTimeout(() => setSettling(false), SETTLING_MS);
+    const ask = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", ask);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener("beforeunload", ask);
+    };
+  }, [isPrecious]);
+  return isSettling;
 }

@@ -1,10 +1,14 @@
 import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
 
 interface FieldProps {
   label: string;
   hint?: ComponentChildren;
   children: ComponentChildren;
 }
+
+// Each search reads rows, and may read thousands.
+const TYPING_PAUSE_MS = 400;
 
 /** For identifiers and addresses, which a phone must not correct. */
 export const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
@@ -21,12 +25,37 @@ export function Field({ label, hint, children }: FieldProps) {
   );
 }
 
-export function Checkbox({ name, checked, children }: { name: string; checked?: boolean; children: string }) {
+interface CheckboxProps {
+  name: string;
+  value?: string;
+  checked?: boolean;
+  /** With this, `checked` is its present state and not its first. */
+  onChange?(isChecked: boolean): void;
+  children: ComponentChildren;
+}
+
+export function Checkbox({ name, value = "on", checked, onChange, children }: CheckboxProps) {
+  const state = onChange ? { checked } : { defaultChecked: checked };
   return (
     <label class="checkbox">
-      <input type="checkbox" name={name} defaultChecked={checked} />
-      {children}
+      <input
+        type="checkbox"
+        name={name}
+        value={value}
+        {...state}
+        onChange={(event) => onChange?.(event.currentTarget.checked)}
+      />
+      <span>{children}</span>
     </label>
+  );
+}
+
+export function CheckboxGroup({ label, children }: { label: string; children: ComponentChildren }) {
+  return (
+    <fieldset class="checkboxes">
+      <legend>{label}</legend>
+      {children}
+    </fieldset>
   );
 }
 
@@ -61,6 +90,18 @@ export function FilterSelect({ label, value = "", options, onChange }: FilterSel
       ))}
     </select>
   );
+}
+
+/** A filter's text as it is typed. The link follows once the typing pauses, and it follows a link changed otherwise. */
+export function useTypedFilter(applied: string, apply: (text: string) => void): [string, (text: string) => void] {
+  const [typed, setTyped] = useState(applied);
+  useEffect(() => setTyped((typed) => (typed.trim() === applied ? typed : applied)), [applied]);
+  useEffect(() => {
+    if (typed.trim() === applied) return;
+    const timer = setTimeout(() => apply(typed.trim()), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  });
+  return [typed, setTyped];
 }
 
 export function formText(form: FormData, name: string): string {

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import type { ApiError } from "../lib/api.ts";
 import type { Paged } from "../lib/paging.ts";
 import type { Resource } from "../lib/resource.ts";
+import { inFormWords } from "../lib/words.ts";
 import { Button } from "./button.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 
@@ -27,7 +28,7 @@ export function Warnings({ of: warnings = [] }: { of: string[] | undefined }) {
     <>
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn">
-          {warning}
+          {inFormWords(warning)}
         </Notice>
       ))}
     </>
@@ -54,14 +55,16 @@ export function Empty({ icon, title, action, children }: EmptyProps) {
 
 interface LoadedProps<Data> {
   from: Resource<Data>;
+  /** Where to go if there is no such thing. */
+  back?: { href: string; label: string };
   children(data: Data): ComponentChildren;
 }
 
-export function Loaded<Data>({ from: { data, error, reload }, children }: LoadedProps<Data>) {
+export function Loaded<Data>({ from: { data, error, reload }, back, children }: LoadedProps<Data>) {
   const retry = <Button onClick={reload}>Try again</Button>;
   if ((error as ApiError | undefined)?.status === 404) {
     return (
-      <Empty icon="search" title="Not found">
+      <Empty icon="search" title="Not found" action={back && <a href={back.href}>Back to {back.label}</a>}>
         {error!.message}
       </Empty>
     );

@@ -1,5 +1,12 @@
-import { count, fromNow, fullTime, sentence, tagText } from "../lib/format.ts";
+import { countSoFar, fromNow, fullTime, sentence, tagText } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
+
+interface CountCellProps {
+  label: string;
+  value: number;
+  isExact?: boolean;
+  isTrouble?: boolean;
+}
 
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
@@ -23,6 +30,9 @@ const TONES: Record<string, Tone> = {
   bounced: "bad",
   complained: "bad",
   misconfigured: "bad",
+  refusing: "bad",
+  no_endpoint: "bad",
+  unavailable: "bad",
 };
 
 export function toneOf(status: string): Tone {
@@ -53,11 +63,22 @@ export function Tags({ of }: { of: Record<string, string> }) {
   );
 }
 
+/** It stands above its row's link, for the sake of its tooltip, and so must be that link too. */
+export function TimeCell({ at, href }: { at: string; href: string }) {
+  return (
+    <td class="number muted">
+      <a class="row-time" href={href} tabIndex={-1}>
+        <Time at={at} />
+      </a>
+    </td>
+  );
+}
+
 /** A cell whose label shows on a phone, where the table has no headings. */
-export function CountCell({ label, value, isTrouble }: { label: string; value: number; isTrouble?: boolean }) {
+export function CountCell({ label, value, isExact = true, isTrouble }: CountCellProps) {
   return (
     <td class={`number ${value === 0 ? "muted" : isTrouble ? "alarming" : ""}`} data-label={label}>
-      {count(value)}
+      {countSoFar(value, isExact)}
     </td>
   );
 }

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use worker::web_sys::Response;
 
 use super::{ApiRequest, data, no_content, ok};
 use crate::edge::{host, outbound};
-use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, GetEndpoints};
+use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, ClaimKey, GetEndpoints, SettleKey};
 use crate::relay::endpoint::{Endpoint, is_public_origin};
 use crate::relay::fields::Fields;
 use crate::relay::parcel::Parcel;
@@ -49,6 +49,17 @@ pub async fn test(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
         fields.text("type")?.filter(|text| !text.is_empty()).map_or_else(|| "hooksieve.test".into(), label);
     fields.finish()?;
     let endpoint = named(request).await?;
+    let Some(key) = request.key.clone() else { return ok(&send_test(request, &endpoint, event_type).await?) };
+    if let Some(answer) = request.control(ClaimKey(key.clone())).await? {
+        return ok(&answer);
+    }
+    let answer = send_test(request, &endpoint, event_type).await?;
+    // It has been sent, and the caller should hear how it went even if that cannot be kept.
+    let _ = request.control(SettleKey(key, answer.clone())).await;
+    ok(&answer)
+}
+
+async fn send_test(request: &ApiRequest<'_>, endpoint: &Endpoint, event_type: String) -> Result<Value> {
     let body =
         json!({ "type": event_type, "timestamp": format_time(host::now()), "data": { "endpoint": endpoint.name } });
     let parcel = Parcel {
@@ -61,9 +72,9 @@ pub async fn test(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
         is_stale: false,
     };
     let body = body.to_string();
-    let post = parcel.signed_for(&endpoint, &body.as_str(), host::now())?;
+    let post = parcel.signed_for(endpoint, &body.as_str(), host::now())?;
     let attempt = outbound::deliver(&request.invocation.env, &post, &body.into(), None).await.attempt;
-    ok(&json!({ "delivered": attempt.succeeded(), "attempt": attempt.view() }))
+    Ok(json!({ "delivered": attempt.succeeded(), "attempt": attempt.view() }))
 }
 
 async fn named(request: &ApiRequest<'_>) -> Result<Endpoint> {
@@ -73,5 +84,7 @@ async fn named(request: &ApiRequest<'_>) -> Result<Endpoint> {
 
 async fn change(request: &ApiRequest<'_>, change: Change, fields: Fields) -> Result<Option<ChangedEndpoint>> {
     let (name, is_deployed) = (request.name.clone(), is_public_origin(request.invocation.origin()));
-    request.control(ChangeEndpoint { name, change, fields: fields.into(), is_deployed }).await
+    let must_be_new = matches!(change, Change::Put) && request.invocation.header("if-none-match") == Some("*");
+    let (fields, key) = (fields.into(), request.key.clone());
+    request.control(ChangeEndpoint { name, change, fields, is_deployed, must_be_new, key }).await
 }

@@ -1,48 +1,42 @@
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use worker::web_sys::Response;
 
-use super::{ApiRequest, ok};
-use crate::relay::calls::{GetBody, GetEvent, ListEvents, ReplayEvent};
-use crate::relay::cursor::{Cursor, EventId, Order, Page};
+use super::{ApiRequest, data, ok};
+use crate::relay::calls::{GetBody, GetEvent, GetTypes, ReplayEvent, ReplayEventTo};
+use crate::relay::cursor::{Cursor, EventId, Order};
 use crate::relay::event::StoredEvent;
 use crate::relay::fields::Fields;
 use crate::relay::filter::Filter;
+use crate::relay::listing::EventPage;
 use crate::relay::network::Network;
 use crate::relay::placement::ShardName;
-use crate::relay::text::short_hash;
-use crate::relay::{Problem, Result, Seq, ShardNumber};
-
-/// All the shards' slices are in memory at once. With many shards, pages are shorter.
-const MOST_FETCHED: usize = 8000;
-
-pub struct EventPage {
-    pub page: Page<StoredEvent>,
-    examined: usize,
-    changes: String,
-}
+use crate::relay::{Problem, Result, Seq, invalid};
 
 pub async fn list(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
     let order = fields.take("order", "asc or desc")?.unwrap_or_default();
     let (since, limit, filter) = (fields.text("since")?, fields.limit(100, 500)?, Filter::take(&mut fields)?);
     fields.finish()?;
     let directory = request.directory().await?;
-    let shards = directory.shards_for(&filter);
+    let shards = request.shards(&directory, &filter);
     let cursor = match since.as_deref() {
         Some("now") if order == Order::Asc => {
-            page(request, &shards, &Filter::default(), false, Cursor::start(Order::Desc), 0).await?.page.latest
+            shards.page(&Filter::default(), false, Cursor::start(Order::Desc), 0).await?.page.latest
         }
         Some("now") | None => Cursor::start(order),
         Some(text) => Cursor::parse(text, order)?,
     };
-    let EventPage { page, examined, changes } = page(request, &shards, &filter, false, cursor, limit).await?;
-    ok(&json!({
+    let EventPage { page, examined, changes } = shards.page(&filter, false, cursor, limit).await?;
+    let answer = json!({
         "data": Vec::from_iter(page.items.into_iter().map(StoredEvent::view)),
         "next": page.next.to_string(),
         "more": page.more,
         "latest": page.latest.to_string(),
         "examined": examined,
         "changes": changes,
-    }))
+    });
+    ok(&request.warned(answer, &filter, &directory))
 }
 
 pub async fn get(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
@@ -58,31 +52,31 @@ pub async fn body(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> 
 }
 
 pub async fn replay(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
-    let endpoint = fields.text("endpoint")?;
+    let (endpoint, merges) = (fields.text("endpoint")?, fields.flag("merge")?.unwrap_or(false));
+    let endpoints = fields.take_if("endpoints", "a list of names", |names: &BTreeSet<String>| !names.is_empty())?;
     fields.finish()?;
+    if endpoint.is_some() && endpoints.is_some() {
+        return Err(invalid!("Give `endpoint` or `endpoints`, not both."));
+    }
     let (shard, seq) = locate(request).await?;
-    let names = request.stubs.call(&shard, &ReplayEvent { seq, endpoint }).await?;
+    let plain = ReplayEvent { seq, endpoint };
+    let names = if endpoints.is_none() && !merges && request.key.is_none() {
+        request.stubs.call(&shard, &plain).await?
+    } else {
+        let endpoints = endpoints.or(ReplayEventTo::from(&plain).endpoints);
+        request.stubs.call(&shard, &ReplayEventTo { seq, endpoints, merges, key: request.key.clone() }).await?
+    };
     ok(&json!({ "endpoints": names }))
 }
 
-pub async fn page(
-    request: &ApiRequest<'_>,
-    shards: &[(ShardNumber, &ShardName)],
-    filter: &Filter,
-    emails_only: bool,
-    cursor: Cursor,
-    limit: usize,
-) -> Result<EventPage> {
-    let share = limit.min(MOST_FETCHED / shards.len().max(1));
-    let list = |number| {
-        let (order, position) = (cursor.order(), cursor.position(number));
-        ListEvents { filter: filter.clone(), emails_only, order, position, limit: share }
-    };
-    let listings = request.ask_each(shards, list).await?;
-    let examined = listings.iter().map(|listing| listing.examined).sum();
-    let changes = short_hash(&json!(Vec::from_iter(listings.iter().map(|listing| listing.changes))).to_string());
-    let slices = shards.iter().zip(listings).map(|((number, _), listing)| (*number, listing.slice));
-    Ok(EventPage { page: cursor.page(slices.collect(), limit), examined, changes })
+pub async fn types(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
+    let filter = Filter { source: fields.text("source")?, ..Filter::default() };
+    fields.finish()?;
+    let directory = request.directory().await?;
+    let shards = request.shards(&directory, &filter);
+    let answers = shards.names.iter().zip(shards.ask_each(|_| GetTypes).await?);
+    let seen = answers.flat_map(|((_, shard), types)| types.into_iter().map(|name| (name, &shard.source)));
+    data(BTreeSet::from_iter(seen).into_iter().map(|(name, source)| json!({ "type": name, "source": source })))
 }
 
 async fn locate(request: &ApiRequest<'_>) -> Result<(ShardName, Seq)> {

@@ -44,7 +44,7 @@ async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
     let mut shards = match stubs.call_control(&PingControl).await {
         // The first release does not know that call. These two do its work, and fail as it would.
         Err(CallError::Refused(_)) => {
-            stubs.call_control(&ListSuppressions { prefix: String::new(), after: String::new(), limit: 1 }).await?;
+            stubs.call_control(&ListSuppressions { limit: 1, ..ListSuppressions::default() }).await?;
             stubs.call_control(&GetDirectory).await?.shards
         }
         answer => answer?,

@@ -7,23 +7,30 @@ mod health;
 mod overview;
 mod replays;
 mod stats;
+mod suppressions;
 
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use worker::web_sys::Response;
 
-use super::body;
+use super::body::{self, LeasedBody};
 use super::http::{self, Invocation};
 use super::stubs::Stubs;
-use crate::relay::calls::{ControlCall, GetDirectory, ShardCall};
+use crate::relay::calls::{ControlCall, GetDirectory};
 use crate::relay::fields::Fields;
-use crate::relay::network::{Network, each};
-use crate::relay::placement::ShardName;
+use crate::relay::filter::Filter;
+use crate::relay::idempotency::RequestKey;
+use crate::relay::listing::Shards;
+use crate::relay::network::Network;
 use crate::relay::summary::Directory;
-use crate::relay::{Problem, Result, ShardNumber};
+use crate::relay::suppression_csv::MAX_IMPORT_BYTES;
+use crate::relay::{Problem, Result};
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
+
+/// Its body is a file, so its fields are in its query.
+const IMPORT: (&str, &str) = ("POST", "/api/suppressions/import");
 
 type Handler = for<'a> fn(&'a ApiRequest<'a>, Fields) -> LocalBoxFuture<'a, Result<Response>>;
 
@@ -45,6 +52,7 @@ const ROUTES: &[(&str, &str, Handler)] = routes! {
     GET "/api/events/{id}" events::get;
     GET "/api/events/{id}/body" events::body;
     POST "/api/events/{id}/replay" events::replay;
+    GET "/api/event-types" events::types;
     POST "/api/replays/count" replays::count;
     GET "/api/replays" replays::list;
     POST "/api/replays" replays::start;
@@ -56,11 +64,17 @@ const ROUTES: &[(&str, &str, Handler)] = routes! {
     GET "/api/metrics" stats::prometheus;
     GET "/api/messages" email::messages;
     GET "/api/messages/{id}" email::message;
-    GET "/api/suppressions" email::suppressions;
-    GET "/api/suppressions.csv" email::export;
-    GET "/api/suppressions/{address}" email::suppression;
-    PUT "/api/suppressions/{address}" email::suppress;
-    DELETE "/api/suppressions/{address}" email::unsuppress;
+    GET "/api/emails" email::by_recipient;
+    GET "/api/suppressions" suppressions::list;
+    POST "/api/suppressions" suppressions::add_all;
+    GET "/api/suppressions.csv" suppressions::export;
+    POST "/api/suppressions/check" suppressions::check;
+    POST "/api/suppressions/remove" suppressions::remove_all;
+    POST "/api/suppressions/import" suppressions::import;
+    GET "/api/suppressions/{address}" suppressions::get;
+    PUT "/api/suppressions/{address}" suppressions::put;
+    PATCH "/api/suppressions/{address}" suppressions::set_note;
+    DELETE "/api/suppressions/{address}" suppressions::remove;
 };
 
 /// An authorised request. Its handler also gets its fields: a GET's from the query, and any other's from the body.
@@ -69,6 +83,8 @@ struct ApiRequest<'a> {
     stubs: Stubs,
     /// What stood for the `{...}` in the route.
     name: String,
+    key: Option<RequestKey>,
+    file: Option<LeasedBody>,
 }
 
 pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
@@ -90,12 +106,33 @@ pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
             http::wrong_method(&methods.join(", "))
         };
     };
-    let mut fields = Fields::from_query(invocation.query())?;
-    if invocation.method != "GET" {
+    let (mut fields, mut file) = (Fields::from_query(invocation.query())?, None);
+    if (invocation.method.as_str(), path) == IMPORT {
+        file = Some(body::of_request(invocation, MAX_IMPORT_BYTES).await?);
+    } else if invocation.method != "GET" {
         fields.finish()?;
         fields = Fields::from_json(&body::of_request(invocation, MAX_BODY_BYTES).await?.bytes)?;
     }
-    handler(&ApiRequest { invocation, stubs: invocation.stubs(), name: http::decoded(name).into() }, fields).await
+    let fields = Map::from(fields);
+    let key = request_key(invocation, &fields, file.as_ref())?;
+    let request = ApiRequest { invocation, stubs: invocation.stubs(), name: http::decoded(name).into(), key, file };
+    handler(&request, fields.into()).await
+}
+
+/// The fields count as they were read, so that spacing and order do not make another request of the same one. Nor does
+/// a new `snapshot`, which a command that is run again has from counting again.
+fn request_key(
+    invocation: &Invocation,
+    fields: &Map<String, Value>,
+    file: Option<&LeasedBody>,
+) -> Result<Option<RequestKey>> {
+    let Some(header) = invocation.header("idempotency-key").filter(|_| invocation.method != "GET") else {
+        return Ok(None);
+    };
+    let fields = Vec::from_iter(fields.iter().filter(|(name, _)| *name != "snapshot"));
+    let (path, fields) = (http::decoded(invocation.path()), serde_json::to_vec(&fields)?);
+    let file = file.map_or(&[][..], |file| &file.bytes);
+    RequestKey::new(header, &[invocation.method.as_bytes(), path.as_bytes(), &fields, file]).map(Some)
 }
 
 fn authorise(invocation: &Invocation) -> Result<()> {
@@ -118,14 +155,17 @@ impl ApiRequest<'_> {
         self.control(GetDirectory).await
     }
 
-    /// Fails if any shard does, since a partial answer would pass for a whole one.
-    async fn ask_each<C: ShardCall>(
-        &self,
-        shards: &[(ShardNumber, &ShardName)],
-        call_for: impl Fn(ShardNumber) -> C,
-    ) -> Result<Vec<C::Answer>> {
-        let calls = shards.iter().map(async |(number, shard)| Ok(self.stubs.call(shard, &call_for(*number)).await?));
-        each(calls).await.into_iter().collect()
+    fn shards<'a>(&'a self, directory: &'a Directory, filter: &Filter) -> Shards<'a, Stubs> {
+        Shards::of(&self.stubs, directory, filter)
+    }
+
+    /// Adds `warnings` to an answer, if the filter has any.
+    fn warned(&self, mut answer: Value, filter: &Filter, directory: &Directory) -> Value {
+        let warnings = filter.warnings(&self.invocation.config, !directory.shards_for(filter).is_empty());
+        if !warnings.is_empty() {
+            answer["warnings"] = warnings.into();
+        }
+        answer
     }
 }
 

@@ -2,17 +2,19 @@ use serde_json::json;
 use worker::web_sys::Response;
 
 use super::{ApiRequest, data, ok};
-use crate::relay::Result;
 use crate::relay::alerts::Incident;
 use crate::relay::calls::{GetIncidents, GetSources};
 use crate::relay::config::{Mode, Source};
 use crate::relay::fields::Fields;
 use crate::relay::text::format_time;
+use crate::relay::{Result, source_status};
 
 pub async fn sources(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
     let records = request.control(GetSources).await?;
-    let view = |(name, source): (&String, &Source)| {
+    let config = &request.invocation.config;
+    let statuses = source_status::of_each(config, &records, &request.stubs).await?;
+    let view = |((name, source), status): ((&String, &Source), _)| {
         let Source { settings, verifier } = source;
         let public_url = settings.public_url.as_deref().unwrap_or(request.invocation.origin());
         let is_origin = public_url.trim_end_matches('/').matches('/').count() == 2;
@@ -21,6 +23,8 @@ pub async fn sources(request: &ApiRequest<'_>, fields: Fields) -> Result<Respons
         json!({
             "name": name,
             "url": if is_origin { format!("{}/in/{name}", public_url.trim_end_matches('/')) } else { public_url.into() },
+            "status": status,
+            "needsPassword": verifier.as_ref().is_ok_and(|verifier| verifier.auth_challenge().is_some_and(|kind| kind.starts_with("Basic"))),
             "provider": settings.provider,
             "mode": settings.mode,
             "shards": settings.layout(),
@@ -31,8 +35,7 @@ pub async fn sources(request: &ApiRequest<'_>, fields: Fields) -> Result<Respons
             "setupToken": token.map(|(token, at)| json!({ "token": token, "at": format_time(*at) })),
         })
     };
-    let config = &request.invocation.config;
-    ok(&json!({ "data": Vec::from_iter(config.sources.iter().map(view)), "errors": config.errors }))
+    ok(&json!({ "data": Vec::from_iter(config.sources.iter().zip(statuses).map(view)), "errors": config.errors }))
 }
 
 pub async fn refusals(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {

@@ -6,10 +6,12 @@ use worker::web_sys::Response;
 use super::{ApiRequest, ok};
 use crate::edge::{host, http};
 use crate::relay::calls::{GetRefusalCounts, GetSources, Summarise};
+use crate::relay::config::Mode;
 use crate::relay::fields::Fields;
 use crate::relay::filter::Filter;
 use crate::relay::prometheus::Exposition;
 use crate::relay::stats::{Counts, Histogram, Range, Series};
+use crate::relay::summary::Unsettled;
 use crate::relay::text::{format_time, is_name};
 use crate::relay::{Millis, Result, SECOND, invalid};
 
@@ -18,6 +20,7 @@ use crate::relay::{Millis, Result, SECOND, invalid};
 struct Totals {
     sources: BTreeMap<String, SourceTotals>,
     endpoints: BTreeMap<String, EndpointTotals>,
+    unsettled: Unsettled,
 }
 
 #[derive(Default)]
@@ -44,7 +47,7 @@ pub async fn json(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
     let range = Range::named(&name, host::now()).ok_or_else(|| invalid!("`range` must be 1h, 24h, 7d or 30d."))?;
     let filter = Filter { source: fields.text("source")?, ..Filter::default() };
     fields.finish()?;
-    let Totals { mut sources, endpoints } = gather(request, &filter, Some(range)).await?;
+    let Totals { mut sources, endpoints, unsettled } = gather(request, &filter, Some(range)).await?;
     let refusals = request.control(GetRefusalCounts(range)).await?;
     for (source, refused) in refusals.into_iter().filter(|(source, _)| filter.includes_source(source)) {
         range.gather(&mut sources.entry(source).or_default().series, &refused);
@@ -66,11 +69,20 @@ pub async fn json(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
             "name": name, "delivered": delivered, "retried": retried, "failed": failed, "pending": pending, "parked": parked,
             "latency": latency.view(), "responseTime": endpoint.response_time.view(),
             "pausedUntil": endpoint.paused_until.and_then(format_time), "slowed": endpoint.is_slowed,
+            "failedNow": unsettled.failed_by_endpoint.get(name).unwrap_or(&0),
         })
     };
     let sum = |count: fn(&EndpointTotals) -> u64| endpoints.values().map(count).sum::<u64>();
+    let config = &request.invocation.config;
+    let has_passed_through = |(name, source): (&String, &SourceTotals)| {
+        config.sources.get(name).is_some_and(|source| source.settings.mode == Mode::Proxy)
+            && source.series.values().any(|counts| counts.accepted > 0)
+    };
     ok(&json!({
         "range": name,
+        "from": format_time(range.start),
+        "allStored": host::now() - config.retention < range.start && !sources.iter().any(has_passed_through),
+        "events": { "failed": unsettled.failed, "backlog": unsettled.backlog, "exact": unsettled.exact },
         "stepSeconds": range.step / SECOND,
         "totals": Counts::total(series.values()).view(),
         "series": Value::from_iter(range.starts().map(step)),
@@ -82,7 +94,7 @@ pub async fn json(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
 
 pub async fn prometheus(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    let Totals { sources, endpoints } = gather(request, &Filter::default(), None).await?;
+    let Totals { sources, endpoints, .. } = gather(request, &Filter::default(), None).await?;
     let mut text = Exposition::default();
     for (name, SourceTotals { lifetime, bytes, fullest, .. }) in &sources {
         let labels = format!("source=\"{name}\"");
@@ -127,13 +139,13 @@ pub async fn prometheus(request: &ApiRequest<'_>, fields: Fields) -> Result<Resp
 
 async fn gather(request: &ApiRequest<'_>, filter: &Filter, range: Option<Range>) -> Result<Totals> {
     let (directory, config) = (request.directory().await?, &request.invocation.config);
-    let shards = directory.shards_for(filter);
-    let summaries = request.ask_each(&shards, |_| Summarise(range)).await?;
+    let shards = request.shards(&directory, filter);
+    let summaries = shards.ask_each(|_| Summarise(range)).await?;
 
-    let mut totals = Totals::default();
+    let mut totals = Totals { unsettled: Unsettled::in_all(&summaries), ..Totals::default() };
     let configured = config.sources.keys().filter(|name| filter.includes_source(name) && is_name(name));
     totals.sources.extend(configured.map(|name| (name.clone(), SourceTotals::default())));
-    for ((_, shard), summary) in shards.iter().zip(&summaries) {
+    for ((_, shard), summary) in shards.names.iter().zip(&summaries) {
         let source = totals.sources.entry(shard.source.clone()).or_default();
         source.lifetime += &summary.counters.totals;
         if let Some(range) = range {

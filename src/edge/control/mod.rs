@@ -19,8 +19,10 @@ use super::{body, host, outbound, wire};
 use crate::relay::control::{ALERT_TIMEOUT, ALERTS_PER_RUN, CallContext, Control, RETRY_INTERVAL};
 use crate::relay::{Problem, ProblemCode, Result, SECOND};
 
-const SCHEMA: Schema =
-    Schema { migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))], additions: &[] };
+const SCHEMA: Schema = Schema {
+    migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))],
+    additions: &[include_str!("../answers-1.sql")],
+};
 
 #[wasm_bindgen(js_name = Control)]
 pub struct ControlObject {

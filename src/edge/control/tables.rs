@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::edge::sql::{JsonColumn, Sql};
-use crate::relay::control::{ControlTables, SuppressionRow};
+use crate::relay::control::{AddressRange, ControlTables, SuppressionRow};
 use crate::relay::refusals::SourceRecord;
 use crate::relay::suppression::Suppression;
 use crate::relay::{Millis, Result};
+
+const IN_RANGE: &str = "suppressions INDEXED BY suppressions_in_force WHERE removed_at IS NULL
+    AND address >= ?1 AND address < ?2 AND (?3 IS NULL OR substr(address, -length(?3)) = ?3)";
 
 #[derive(Deserialize)]
 struct SourceRow {
@@ -42,9 +45,16 @@ impl ControlTables for Sql {
         self.run(insert, &[&suppression.address, &JsonColumn(suppression), removed_at])
     }
 
-    fn suppressions_between(&self, from: &str, to: &str, limit: usize) -> Result<Vec<Suppression>> {
-        let query = "SELECT record AS value FROM suppressions INDEXED BY suppressions_in_force
-            WHERE removed_at IS NULL AND address >= ? AND address < ? ORDER BY address LIMIT ?";
-        Ok(self.values(query, &[&from, &to, &limit])?.into_iter().map(|JsonColumn(record)| record).collect())
+    fn suppressions_in(
+        &self,
+        AddressRange { from, to, ending }: &AddressRange,
+        limit: usize,
+    ) -> Result<Vec<Suppression>> {
+        let query = format!("SELECT record AS value FROM {IN_RANGE} ORDER BY address LIMIT ?4");
+        Ok(self.values(&query, &[from, to, ending, &limit])?.into_iter().map(|JsonColumn(record)| record).collect())
+    }
+
+    fn count_suppressions_in(&self, AddressRange { from, to, ending }: &AddressRange) -> Result<usize> {
+        Ok(self.value(&format!("SELECT count(*) AS value FROM {IN_RANGE}"), &[from, to, ending])?.unwrap_or(0))
     }
 }

@@ -44,7 +44,7 @@ pub async fn get(url: &str) -> Result<Rc<str>> {
 
 async fn download(url: &str) -> Option<String> {
     let response = outbound::get(url, TIMEOUT).await.ok()?;
-    let text = String::from_utf8(body::start_of(&response, MAX_BYTES, TIMEOUT).await).ok()?;
+    let text = String::from_utf8(body::start_of(&response, MAX_BYTES, TIMEOUT).await?).ok()?;
     // An error page must not be cached in a certificate's place.
     let is_certificate =
         response.status() == 200 && text.len() < MAX_BYTES && text.contains("-----END CERTIFICATE-----");

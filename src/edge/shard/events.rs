@@ -6,6 +6,7 @@ use serde::Deserialize;
 use wasm_bindgen::JsValue;
 use worker::js_sys::Uint8Array;
 
+use super::email_column::EmailColumn;
 use super::keys;
 use super::stored_body::{PIECE_BYTES, SqlBody};
 use crate::edge::sql::{Blob, JsonColumn, Parameter, Sql};
@@ -99,8 +100,10 @@ pub fn direction(order: Order) -> &'static str {
 
 fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, body: &JsValue) -> Result<bool> {
     let (key, labels) = (keys::stored_key(&event.key), &event.labels);
-    let insert = "INSERT INTO events (seq, key, layout, targets, subject, occurred_at, type, sender_id, id_in_key, size,
-        content_type, email, headers, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING";
+    let insert =
+        "INSERT INTO events (seq, key, layout, targets, subject, occurred_at, type, sender_id, id_in_key, size,
+        content_type, email, headers, body, shown_headers) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (key) DO NOTHING";
     sql.changes(
         insert,
         &[
@@ -115,9 +118,10 @@ fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, b
             &(keys::id_in(&key) == labels.sender_id.as_deref()),
             &event.size,
             &deposit.content_type,
-            &labels.email.as_ref().map(JsonColumn),
+            &EmailColumn::of(labels).map(JsonColumn),
             &JsonColumn(&deposit.headers),
             body,
+            &deposit.shown_headers.as_ref().map(|shown| shown.0.as_str()),
         ],
     )
 }

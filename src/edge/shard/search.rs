@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::email_column::EmailColumn;
 use super::events::direction;
 use super::keys;
 use crate::edge::sql::{JsonColumn, Parameter, Sql};
-use crate::email::Email;
 use crate::relay::delivery::State;
 use crate::relay::event::Labels;
-use crate::relay::shard::{EventRow, Index, Span};
+use crate::relay::shard::{EventRow, Index, Routing, Span};
 use crate::relay::{EndpointId, Millis, Result, Seq};
 
 #[derive(Deserialize)]
@@ -24,10 +24,20 @@ struct SearchRow {
     occurred_at: Option<Millis>,
     content_type: Option<String>,
     size: usize,
-    email: Option<JsonColumn<Email>>,
+    email: Option<JsonColumn<EmailColumn>>,
     targets: JsonColumn<Vec<EndpointId>>,
     endings: JsonColumn<BTreeMap<EndpointId, State>>,
 }
+
+#[derive(Deserialize)]
+struct RoutingRow {
+    targets: JsonColumn<Vec<EndpointId>>,
+    endings: JsonColumn<BTreeMap<EndpointId, State>>,
+}
+
+/// For the table `events e`.
+const ROUTING_COLUMNS: &str = "targets, (SELECT json_group_object(CAST(endpoint AS TEXT), state) FROM deliveries d
+    WHERE d.seq = e.seq AND state <> 'open') AS endings";
 
 /// SQLite uses a partial index only if the query repeats its condition word for word.
 const UNFINISHED: &str = "deliveries INDEXED BY deliveries_unfinished WHERE state <> 'delivered'";
@@ -37,15 +47,23 @@ pub fn search(sql: &Sql, index: &Index, span: Span) -> Result<Vec<EventRow>> {
     let take = format!("ORDER BY seq {} LIMIT ?3", direction(span.order));
     let select = |table: &String| format!("SELECT seq FROM (SELECT DISTINCT seq FROM {table} {take})");
     let query = format!(
-        "SELECT seq, key, type, subject, sender_id, occurred_at, content_type, size, email, targets,
-            (SELECT json_group_object(CAST(endpoint AS TEXT), state) FROM deliveries d
-                WHERE d.seq = e.seq AND state <> 'open') AS endings
+        "SELECT seq, key, type, subject, sender_id, occurred_at, content_type, size, email, {ROUTING_COLUMNS}
         FROM events e WHERE seq IN ({}) {take}",
         tables.iter().map(select).collect::<Vec<_>>().join(" UNION ")
     );
     let mut parameters: Vec<&dyn Parameter> = vec![&span.after, &span.before, &span.limit];
     parameters.extend(value.as_deref());
     Ok(sql.rows(&query, &parameters)?.into_iter().map(SearchRow::into_event).collect())
+}
+
+pub fn routing(sql: &Sql, seq: Seq) -> Result<Option<Routing>> {
+    let row = sql.row(&format!("SELECT {ROUTING_COLUMNS} FROM events e WHERE seq = ?"), &[&seq])?;
+    Ok(row.map(|row: RoutingRow| Routing { targets: row.targets.0, endings: row.endings.0 }))
+}
+
+pub fn first_with_term(sql: &Sql, term: &str, span: Span) -> Result<Option<Seq>> {
+    let select = "SELECT seq AS value FROM email_terms WHERE term = ? AND seq > ? AND seq < ?";
+    sql.value(&format!("{select} ORDER BY seq {} LIMIT 1", direction(span.order)), &[&term, &span.after, &span.before])
 }
 
 pub fn with_open_deliveries(sql: &Sql, after: Seq, limit: usize) -> Result<Vec<Seq>> {
@@ -76,6 +94,10 @@ fn tables_and_conditions(index: &Index, span: Span) -> (Vec<String>, Option<Box<
             let open = within(&format!("{UNFINISHED} AND state = 'open'"));
             (vec![open, "events WHERE seq > ?4 AND seq < ?2".into()], Some(Box::new(span.after.max(*seq))))
         }
+        Index::UnfinishedOrAfter(seq) => {
+            let (open, value) = tables_and_conditions(&Index::OpenOrAfter(*seq), span);
+            ([open, tables_and_conditions(&Index::Failed, span).0].concat(), value)
+        }
     }
 }
 
@@ -83,15 +105,15 @@ impl SearchRow {
     fn into_event(self) -> EventRow {
         let Self { seq, key, event_type, subject, sender_id, occurred_at, content_type, size, email, targets, endings } =
             self;
+        let email_labels = email.map(|email| email.0.into_labels()).unwrap_or_default();
         EventRow {
             seq,
             dedup_key: keys::dedup_key(&key),
-            labels: Labels { event_type, subject, sender_id, email: email.map(|email| email.0) },
+            labels: Labels { event_type, subject, sender_id, ..email_labels },
             occurred_at,
             content_type,
             size,
-            targets: targets.0,
-            endings: endings.0,
+            routing: Routing { targets: targets.0, endings: endings.0 },
         }
     }
 }

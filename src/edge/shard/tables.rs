@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use worker::js_sys::Uint8Array;
 
+use super::email_column::EmailColumn;
 use super::stored_body::SqlBody;
 use super::{events, keys, search};
 use crate::edge::sql::{JsonColumn, Sql};
 use crate::email::Email;
+use crate::relay::carried::ShownHeaders;
 use crate::relay::delivery::{Delivery, State};
-use crate::relay::shard::{Entry, EventRow, Index, NewRow, OutboxEntry, Span, StoredParcel, Tables};
+use crate::relay::event::Labels;
+use crate::relay::shard::{
+    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredHeaders, StoredParcel, Tables,
+};
 use crate::relay::{EndpointId, Millis, Result, Seq};
 
 #[derive(Deserialize)]
@@ -23,7 +28,14 @@ struct TimedRow {
 struct OutboxRow {
     seq: Seq,
     key: String,
+    occurred_at: Option<Millis>,
     email: JsonColumn<Email>,
+}
+
+#[derive(Deserialize)]
+struct HeadersRow {
+    headers: JsonColumn<BTreeMap<String, String>>,
+    shown_headers: Option<String>,
 }
 
 impl Tables for Sql {
@@ -66,12 +78,21 @@ impl Tables for Sql {
         events::parcel(self, seq)
     }
 
-    fn headers(&self, seq: Seq) -> Result<Option<BTreeMap<String, String>>> {
-        self.json("SELECT headers AS value FROM events WHERE seq = ?", &[&seq])
+    fn routing(&self, seq: Seq) -> Result<Option<Routing>> {
+        search::routing(self, seq)
     }
 
-    fn email(&self, seq: Seq) -> Result<Option<Email>> {
-        self.json("SELECT email AS value FROM events WHERE seq = ? AND email IS NOT NULL", &[&seq])
+    fn headers(&self, seq: Seq) -> Result<Option<StoredHeaders>> {
+        let row = self.row("SELECT headers, shown_headers FROM events WHERE seq = ?", &[&seq])?;
+        Ok(row.map(|row: HeadersRow| StoredHeaders {
+            forwarded: row.headers.0,
+            shown: row.shown_headers.map(ShownHeaders),
+        }))
+    }
+
+    fn email_labels(&self, seq: Seq) -> Result<Option<Labels>> {
+        let column = self.json("SELECT email AS value FROM events WHERE seq = ? AND email IS NOT NULL", &[&seq])?;
+        Ok(column.map(EmailColumn::into_labels))
     }
 
     fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>> {
@@ -141,6 +162,10 @@ impl Tables for Sql {
         self.run("DELETE FROM postponed WHERE used_at = ? AND seq = ?", &[&used_at, &seq])
     }
 
+    fn first_with_term(&self, term: &str, span: Span) -> Result<Option<Seq>> {
+        search::first_with_term(self, term, span)
+    }
+
     fn add_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()> {
         self.run(
             "INSERT OR IGNORE INTO email_terms (term, seq) SELECT value, ? FROM json_each(?)",
@@ -162,9 +187,14 @@ impl Tables for Sql {
     }
 
     fn outbox(&self, limit: usize) -> Result<Vec<OutboxEntry>> {
-        let query = "SELECT seq, key, email FROM outbox CROSS JOIN events USING (seq) ORDER BY outbox.seq LIMIT ?";
-        let entry =
-            |row: OutboxRow| OutboxEntry { seq: row.seq, dedup_key: keys::dedup_key(&row.key), email: row.email.0 };
+        let query = "SELECT seq, key, occurred_at, email FROM outbox CROSS JOIN events USING (seq)
+            ORDER BY outbox.seq LIMIT ?";
+        let entry = |OutboxRow { seq, key, occurred_at, email }| OutboxEntry {
+            seq,
+            dedup_key: keys::dedup_key(&key),
+            occurred_at,
+            email: email.0,
+        };
         Ok(self.rows(query, &[&limit])?.into_iter().map(entry).collect())
     }
 

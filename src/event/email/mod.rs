@@ -1,5 +1,6 @@
 //! One form for the events of every email provider.
 
+pub(crate) mod heading;
 mod rules;
 pub(crate) mod senders;
 mod tags;

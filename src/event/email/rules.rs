@@ -103,12 +103,12 @@ impl EmailRules {
     }
 }
 
-fn first<'a>(event: &'a Document, places: &str) -> Option<Cow<'a, str>> {
+pub(super) fn first<'a>(event: &'a Document, places: &str) -> Option<Cow<'a, str>> {
     alternatives(places).find_map(|place| event.text(place))
 }
 
 /// From the first place that has any: one address, or a list of addresses or of objects that hold one.
-fn addresses(event: &Document, places: &str) -> Vec<String> {
+pub(super) fn addresses(event: &Document, places: &str) -> Vec<String> {
     let mut found = Vec::<String>::new();
     for place in alternatives(places) {
         let mut add = |text: Option<Cow<str>>| {

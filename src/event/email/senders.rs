@@ -110,6 +110,7 @@ pub(crate) fn mailgun(body: &Document) -> Option<Email> {
             ("failed", "/reason=suppress-*", Is(Failed)),
             ("failed", "/reason=old|espblock|blacklisted|greylisted", SoftBounce),
             ("failed", "/delivery-status/bounce-type=soft", SoftBounce),
+            ("failed", "/delivery-status/bounce-type=hard", HardBounce),
             ("failed", "/reason=bounce|hardfail", HardBounce),
             ("failed", "/reason=*", UnexplainedBounce),
             ("failed", "/severity=permanent", HardBounce),

@@ -4,15 +4,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::tables::ControlTables;
-use super::{CallContext, Control};
+use super::{CallContext, Control, advice};
 use crate::relay::alerts::{Trouble, TroubleKind};
 use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint};
 use crate::relay::endpoint::{ChangeContext, Endpoint, no_such_service};
+use crate::relay::fields::Fields;
 use crate::relay::log::LogLine;
 use crate::relay::network::Network;
 use crate::relay::permit::{ServerWish, Wish};
 use crate::relay::registry::Registry;
-use crate::relay::{Millis, Result};
+use crate::relay::{Millis, Problem, ProblemCode, Result, expectation};
 
 const UNPUBLISHED: &str = "The change is saved, but has not reached every shard yet. It is sent again until it has; \
                            meanwhile those shards deliver with the old settings and secret.";
@@ -24,9 +25,16 @@ impl<T: ControlTables> Control<T> {
         context: &CallContext<'_>,
         network: &impl Network,
     ) -> Result<Option<ChangedEndpoint>> {
-        let mut changed = self.change(context.now, |registry| apply(registry, call, context))?;
-        let fields = json!({ "endpoint": call.name, "change": call.change });
-        self.log.borrow_mut().push(LogLine::new("endpoint_changed", fields));
+        let old = self.registry();
+        let mut changed = self.change_once(call.key.as_ref(), context.now, |registry| {
+            let mut changed = apply(registry, call, context)?;
+            advice::add_to(&mut changed, call, &old, registry, &self.config);
+            Ok(changed)
+        })?;
+        if self.registry().revision != old.revision {
+            let fields = json!({ "endpoint": call.name, "change": call.change });
+            self.log.borrow_mut().push(LogLine::new("endpoint_changed", fields));
+        }
         // The answer may carry a secret that is shown only once, so nothing more may fail. The alarm tries both again.
         let _ = self.report_gone_endpoints(context.now);
         if !self.publish(network).await {
@@ -65,7 +73,13 @@ impl<T: ControlTables> Control<T> {
 }
 
 fn apply(registry: &mut Registry, call: &ChangeEndpoint, context: &CallContext) -> Result<ChangedEndpoint> {
-    let (name, fields, now) = (call.name.as_str(), call.fields.clone().into(), context.now);
+    let (name, mut fields, now) = (call.name.as_str(), Fields::from(call.fields.clone()), context.now);
+    if call.must_be_new && registry.endpoint_named(name).is_ok() {
+        return Err(Problem::new(ProblemCode::AlreadyExists, format!("There is an endpoint named {name} already.")));
+    }
+    if let Some(expected) = fields.take("expect", "an object of the endpoint's fields, as they were read")? {
+        expectation::check(&expected, &json!(registry.endpoint_named(name)?.view(now)), &call.fields)?;
+    }
     let new_secret = format!("whsec_{}", BASE64_STANDARD.encode((context.random)()));
     let change_context = ChangeContext { now, new_secret: &new_secret };
     let endpoint = match call.change {
@@ -77,7 +91,7 @@ fn apply(registry: &mut Registry, call: &ChangeEndpoint, context: &CallContext) 
     check_reachable(&endpoint, registry, call.is_deployed, context)?;
     let shows_secret = endpoint.secret() == new_secret || matches!(call.change, Change::Rotate);
     let secret = if shows_secret { Some(endpoint.secret().into()) } else { None };
-    let changed = ChangedEndpoint { endpoint: Some(endpoint.view(now)), secret, warnings: Vec::new() };
+    let changed = ChangedEndpoint { endpoint: Some(endpoint.view(now)), secret, ..ChangedEndpoint::default() };
     registry.save(endpoint);
     Ok(changed)
 }

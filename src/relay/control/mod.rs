@@ -2,10 +2,12 @@
 //!
 //! It calls shards, and takes other calls meanwhile, so its state is in cells that are never borrowed across an await.
 
+mod advice;
 mod allotment;
 mod endpoints;
 mod permits;
 mod publish;
+mod replays;
 mod suppressions;
 mod tables;
 mod watch;
@@ -14,14 +16,18 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::calls::{ToControl, encode_answer};
 use super::config::Config;
+use super::idempotency::{self, RequestKey};
 use super::log::LogLine;
 use super::network::Network;
 use super::registry::Registry;
 use super::summary::{Directory, DirectoryEntry};
 use super::{Millis, Result, SECOND, ShardNumber, storage};
-pub use tables::{ControlTables, SuppressionRow};
+pub use tables::{AddressRange, ControlTables, SuppressionRow};
 pub use watch::{ALERT_TIMEOUT, ALERTS_PER_RUN};
 
 /// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.
@@ -82,12 +88,8 @@ impl<T: ControlTables> Control<T> {
             ToControl::PingControl(call) => {
                 encode_answer(call, tables.record("schema").map(|_| self.directory().shards)?)
             }
-            ToControl::StartReplay(call) => {
-                let replay = self.change(now, |registry| Ok(registry.start_replay(call.0.clone(), now)))?;
-                // It has started whether or not every shard has heard, and an error would invite a second one.
-                self.publish(network).await;
-                encode_answer(call, replay)
-            }
+            ToControl::StartReplay(call) => encode_answer(call, self.start_replay(&call.into(), network, now).await?),
+            ToControl::OrderReplay(call) => encode_answer(call, self.start_replay(call, network, now).await?),
             ToControl::AskForPermits(call) => encode_answer(call, self.grant_permits(call, now)?),
             ToControl::PassOnWishes(call) => encode_answer(call, self.heed(&call.0, network, now).await?),
             ToControl::ReportTroubles(call) => encode_answer(call, self.take_report(call, now)?),
@@ -97,9 +99,18 @@ impl<T: ControlTables> Control<T> {
             ToControl::GetIncidents(call) => encode_answer(call, self.incidents()),
             ToControl::Suppress(call) => encode_answer(call, suppressions::add(tables, &call.0)?),
             ToControl::ListSuppressions(call) => encode_answer(call, suppressions::list(tables, call)?),
+            ToControl::CountSuppressions(call) => encode_answer(call, suppressions::count(tables, &call.0)?),
+            ToControl::CheckSuppressions(call) => encode_answer(call, suppressions::check(tables, &call.0)?),
+            ToControl::ChangeSuppressions(call) => encode_answer(call, suppressions::change(tables, call, now)?),
             ToControl::GetSuppression(call) => encode_answer(call, suppressions::get(tables, &call.0)?),
-            ToControl::SuppressByHand(call) => encode_answer(call, suppressions::add_by_hand(tables, call, now)?),
+            ToControl::SuppressByHand(call) => {
+                encode_answer(call, suppressions::put(tables, &call.address, call.detail.as_deref(), now)?)
+            }
             ToControl::Unsuppress(call) => encode_answer(call, suppressions::remove(tables, &call.0, now)?),
+            ToControl::ClaimKey(call) => encode_answer(call, idempotency::claim(tables, &call.0, now)?),
+            ToControl::SettleKey(call) => {
+                encode_answer(call, idempotency::settle(tables, &call.0, call.1.clone(), now)?)
+            }
             ToControl::SweepAll(call) => encode_answer(call, self.sweep(network, now).await?),
         }
     }
@@ -127,23 +138,36 @@ impl<T: ControlTables> Control<T> {
         self.registry.borrow().clone()
     }
 
-    /// Stores a change to the registry, with an alarm that sees it to every shard.
-    fn change<R>(&self, now: Millis, change: impl FnOnce(&mut Registry) -> Result<R>) -> Result<R> {
+    fn change(&self, now: Millis, change: impl FnOnce(&mut Registry) -> Result<()>) -> Result<()> {
+        self.change_once(None, now, change)
+    }
+
+    /// Stores a change to the registry, with an alarm that sees it to every shard, unless the key has made it already.
+    fn change_once<Answer: Serialize + DeserializeOwned>(
+        &self,
+        key: Option<&RequestKey>,
+        now: Millis,
+        change: impl FnOnce(&mut Registry) -> Result<Answer>,
+    ) -> Result<Answer> {
+        if let Some(answer) = idempotency::recall(&self.tables, key, now)? {
+            return Ok(answer);
+        }
         let old = self.registry();
         let mut new = Registry::clone(&old);
-        let result = change(&mut new)?;
+        let answer = change(&mut new)?;
         if new.revision == old.revision {
-            return Ok(result);
+            return Ok(answer);
         }
         let book = self.permit_book.borrow().following(&old, &new, now);
         self.wake(now, now)?;
-        self.tables.transaction(|| {
+        let answer = self.tables.transaction(|| {
             storage::save(&self.tables, "registry", &new)?;
-            self.save_permit_book(&book)
+            self.save_permit_book(&book)?;
+            idempotency::remember(&self.tables, key, answer, now)
         })?;
         self.permit_book.replace(book);
         self.registry.replace(Rc::new(new));
-        Ok(result)
+        Ok(answer)
     }
 
     /// Leaves an alarm that is early enough, unless it is so late that it must have been lost.

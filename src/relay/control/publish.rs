@@ -9,7 +9,7 @@ use crate::relay::calls::{Assign, AssignToOldCode, Enrol, SweepShard};
 use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
 use crate::relay::registry::Registry;
-use crate::relay::{Millis, Problem, Result, ShardNumber, storage};
+use crate::relay::{Millis, Problem, Result, ShardNumber, idempotency, storage};
 
 /// The latest revision that every shard has. Earlier releases keep one of their own, which says less: see `Assign`.
 const PUBLISHED: &str = "published_whole";
@@ -75,7 +75,9 @@ impl<T: ControlTables> Control<T> {
         }
         // The cron is the remedy for a lost alarm, so it does not trust what is believed of it.
         self.alarm.set(None);
-        self.wake(now, now)
+        self.wake(now, now)?;
+        // They may hold secrets.
+        idempotency::forget_old(&self.tables, now)
     }
 
     async fn assign(

@@ -13,8 +13,17 @@ pub trait ControlTables: Storage {
 
     fn suppression(&self, address: &str) -> Result<Option<SuppressionRow>>;
     fn save_suppression(&self, row: &SuppressionRow) -> Result<()>;
-    /// Those that have not been removed, in order, from one address up to but not including another.
-    fn suppressions_between(&self, from: &str, to: &str, limit: usize) -> Result<Vec<Suppression>>;
+    /// Those that have not been removed, in order.
+    fn suppressions_in(&self, range: &AddressRange, limit: usize) -> Result<Vec<Suppression>>;
+    fn count_suppressions_in(&self, range: &AddressRange) -> Result<usize>;
+}
+
+/// From one address up to but not including another.
+pub struct AddressRange {
+    pub from: String,
+    pub to: String,
+    /// Only those that end in this.
+    pub ending: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

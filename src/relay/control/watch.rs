@@ -140,8 +140,8 @@ impl<T: ControlTables> Control<T> {
     }
 
     pub(super) fn report(&self, reporter: &str, troubles: BTreeSet<Trouble>, now: Millis) -> Result<()> {
-        let mut incidents = self.incidents();
-        let changes = incidents.report(reporter, troubles, now);
+        let (mut incidents, registry) = (self.incidents(), self.registry());
+        let changes = incidents.report(reporter, troubles, |name| registry.endpoint_named(name).is_ok(), now);
         let lines: Vec<_> = changes.iter().map(|incident| LogLine::new("alert", incident.view())).collect();
         if !changes.is_empty() {
             self.wake(now, now)?;

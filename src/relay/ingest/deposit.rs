@@ -134,6 +134,7 @@ fn deposit(arrival: Arrival, home: Home, events: &[&Event], checked: &BTreeSet<u
             subject: event.subject.clone(),
             sender_id: event.id.clone().map(label),
             email: event.email.clone(),
+            heading: arrival.verified.email_heading(event),
         },
         occurred_at: event.occurred_at_ms.filter(|time| is_time(*time)),
         size: event.body.len(),
@@ -145,6 +146,7 @@ fn deposit(arrival: Arrival, home: Home, events: &[&Event], checked: &BTreeSet<u
         claim: None,
         content_type: carried.content_type.clone(),
         headers: carried.headers.clone(),
+        shown_headers: Some(carried.shown_headers.clone()),
         events: events.iter().map(new_event).collect(),
     }
 }

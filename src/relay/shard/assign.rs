@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Engine;
+use super::census::Census;
 use super::ledger::{Lane, Rescheduling};
 use super::tables::Tables;
 use crate::relay::assignment::{Assignment, Route};
@@ -14,11 +15,14 @@ impl<T: Tables> Engine<T> {
         let is_fuller = self.assignment.has_passed_through_old_code() && !new.has_passed_through_old_code();
         if new.revision > self.assignment.revision || new.revision == self.assignment.revision && is_fuller {
             let old = self.assignment.clone();
-            self.atomically(now, |engine| {
+            let deleted = self.atomically(now, |engine| {
                 storage::save(&engine.tables, "assignment", &new)?;
                 engine.follow_assignment(&old, &new, now);
-                Ok(())
+                engine.save_deletions(&new)
             })?;
+            if let Some(deleted) = deleted {
+                self.deleted_endpoints = deleted;
+            }
             self.match_live_lanes();
             for route in new.routes.iter().filter(|route| has_fresh_start(old.route(route.endpoint.id), route)) {
                 if let Some(live) = self.live_lanes.get_mut(&route.endpoint.id) {
@@ -37,6 +41,9 @@ impl<T: Tables> Engine<T> {
         if ledger.lanes.iter().any(|(id, lane)| !is_live(id) && lane.backlog > 0) {
             ledger.examined = 0;
         }
+        if !ledger.lanes.keys().all(is_live) {
+            ledger.census = Census::default();
+        }
         ledger.lanes.retain(|id, _| is_live(id));
         for route in &new.routes {
             // No event up to the tally can name an endpoint that is new.
@@ -51,7 +58,8 @@ impl<T: Tables> Engine<T> {
         for replay in &new.replays {
             let progress =
                 ledger.replays.entry(replay.id).or_insert(Progress { until: self.head, ..Progress::default() });
-            progress.pending.retain(|id, _| is_live(id));
+            let cancelled = progress.pending.extract_if(.., |id, _| !is_live(id));
+            progress.cancelled += cancelled.map(|(_, count)| count).sum::<u64>();
         }
         self.queue_replays_at = 0;
     }

@@ -7,7 +7,7 @@ use super::Engine;
 use super::alarm::PAUSE_AFTER_ERROR;
 use super::tables::{Entry, Span, Tables};
 use super::tally::MOST_CAUGHT_UP;
-use crate::relay::delivery::Delivery;
+use crate::relay::delivery::{Delivery, State};
 use crate::relay::filter::email_terms;
 use crate::relay::log::LogLine;
 use crate::relay::{MINUTE, Millis, Result, first_seq_at, received_at};
@@ -102,13 +102,14 @@ impl<T: Tables> Engine<T> {
 
     /// A late outcome gets the full retention to be read, so an event is kept for that long after its last attempt.
     fn delete_if_unused(&mut self, entry: &Entry, cutoff: Millis, now: Millis) -> Result<bool> {
-        let mut used_at = received_at(entry.seq);
+        let (mut used_at, mut has_failure) = (received_at(entry.seq), false);
         for id in &entry.targets {
             let delivery = self.tables.delivery(entry.seq, *id)?;
             let is_open = delivery.as_ref().is_none_or(|delivery| delivery.state.is_open());
             if is_open && self.assignment.endpoint(*id).is_some() {
                 return Ok(false);
             }
+            has_failure |= delivery.as_ref().is_some_and(|delivery| delivery.state == State::Failed);
             used_at = used_at.max(delivery.as_ref().and_then(Delivery::last_attempt).map_or(0, |attempt| attempt.at));
         }
         if self.reports.may_have_outbox() && self.tables.is_in_outbox(entry.seq)? {
@@ -118,8 +119,11 @@ impl<T: Tables> Engine<T> {
             self.tables.postpone(used_at, entry.seq)?;
             return Ok(false);
         }
-        if let Some(email) = self.tables.email(entry.seq)? {
-            self.tables.delete_email_terms(entry.seq, &email_terms(&email))?;
+        if has_failure {
+            self.note_expiry(entry.seq)?;
+        }
+        if let Some(labels) = self.tables.email_labels(entry.seq)? {
+            self.tables.delete_email_terms(entry.seq, &email_terms(&labels))?;
         }
         self.tables.delete_event(entry)?;
         for live in self.live_lanes.values_mut() {

@@ -8,7 +8,7 @@ use super::throttle;
 use crate::relay::calls::CountProxied;
 use crate::relay::stats::{Counts, Range, Series};
 use crate::relay::summary::{Counters, LaneSummary, Summary};
-use crate::relay::{Millis, Result, storage};
+use crate::relay::{Millis, Result, received_at, storage};
 
 impl<T: Tables> Engine<T> {
     /// A request that was passed straight through, whose one attempt is its last.
@@ -61,7 +61,11 @@ impl<T: Tables> Engine<T> {
             replays: self.ledger.replays.clone(),
         };
         let (revision, reserved) = (self.assignment.revision, self.ledger.reserved_bytes());
-        Ok(Summary { revision, counters, series, bytes: self.measure()?, reserved })
+        let newest_at = (self.head > 0).then(|| received_at(self.head));
+        let verified_at = self.ledger.verified_at.or(newest_at);
+        // Only the statistics have a range, and no other caller should start a walk.
+        let unsettled = range.map(|_| self.unsettled(now)).transpose()?;
+        Ok(Summary { revision, counters, series, bytes: self.measure()?, reserved, verified_at, unsettled })
     }
 
     /// Stored events are counted again after a crash, as far as one call can catch up. Other counts would be lost.

@@ -84,6 +84,7 @@ impl<T: Tables> Engine<T> {
         self.catch_up(MOST_CAUGHT_UP)?;
         let targets: Vec<_> = deposit.events.iter().map(|event| self.targets_of(event)).collect();
         let headers: usize = deposit.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+        let headers = headers + deposit.shown_headers.as_ref().map_or(0, |shown| shown.0.len());
         let least = (deposit.body_bytes() + deposit.events.len() * (headers + ROW_BYTES)) as u64;
         let subjects = deposit.events.iter().map(|event| event.labels.subject.as_deref());
         let reserved: u64 = subjects.zip(&targets).map(|(subject, ids)| reserve(subject, ids)).sum();
@@ -145,7 +146,7 @@ impl<T: Tables> Engine<T> {
         }
         let mut stored: Vec<Entry> = Vec::new();
         for (event, targets) in deposit.events.iter().zip(targets) {
-            let seq = first_seq_at(now).max(stored.last().map_or(self.head, |last| last.seq) + 1);
+            let seq = first_seq_at(self.after_counts(now)).max(stored.last().map_or(self.head, |last| last.seq) + 1);
             let is_new =
                 self.tables.insert_event(&NewRow { seq, deposit, event, targets: &targets, offset }, bodies)?;
             offset += event.size;
@@ -153,7 +154,7 @@ impl<T: Tables> Engine<T> {
                 continue;
             }
             if let Some(email) = &event.labels.email {
-                self.tables.add_email_terms(seq, &email_terms(email))?;
+                self.tables.add_email_terms(seq, &email_terms(&event.labels))?;
                 if email.suppresses() {
                     self.tables.add_to_outbox(seq)?;
                 }
@@ -179,6 +180,7 @@ impl<T: Tables> Engine<T> {
             }
             self.head = entry.seq;
         }
+        self.note_types(deposit.events.iter().filter_map(|event| event.labels.event_type.as_ref()));
         let duplicates = (deposit.events.len() - stored.len()) as u64;
         if duplicates > 0 {
             self.ledger.count(now, &Counts { duplicates, ..Counts::default() });

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+use super::census::Census;
 use crate::relay::alerts::{Health, Trouble};
 use crate::relay::permit::Starts;
 use crate::relay::stats::{Counts, Histogram, Series, floor};
@@ -30,6 +31,9 @@ pub struct Ledger {
     /// The last event stored under each layout.
     pub layouts: BTreeMap<u16, Seq>,
     pub totals: Counts,
+    /// When a request last passed verification. Earlier releases did not note it.
+    pub verified_at: Option<Millis>,
+    pub census: Census,
     /// By minute, until their hour is over and they move to the history.
     pub recent: Series,
     /// Expiry has looked at every event up to here. Those that are left are still owed, or are noted as postponed.
@@ -91,6 +95,9 @@ impl Ledger {
 
     pub fn count(&mut self, at: Millis, counts: &Counts) {
         self.totals += counts;
+        if counts.accepted + counts.duplicates > 0 {
+            self.verified_at = self.verified_at.max(Some(at));
+        }
         *self.recent.entry(floor(at, MINUTE)).or_default() += counts;
     }
 

@@ -12,10 +12,12 @@
 
 mod alarm;
 mod assign;
+mod census;
 mod connections;
 mod errand;
 mod expiry;
 mod fairness;
+mod fate;
 mod figures;
 mod held_permit;
 mod intake;
@@ -26,10 +28,12 @@ mod queue;
 mod quota;
 mod record;
 mod replay;
+mod replay_targets;
 mod report;
 mod reschedule;
 mod run;
 mod search;
+mod seen_types;
 mod send;
 mod serve;
 mod space;
@@ -38,6 +42,7 @@ mod surge;
 mod tables;
 mod tally;
 mod throttle;
+mod timelines;
 mod tokens;
 
 use std::collections::BTreeMap;
@@ -51,18 +56,24 @@ use super::{EndpointId, Millis, Result, Seq, storage};
 pub use alarm::PAUSE_AFTER_ERROR;
 pub use connections::TripEnd;
 pub use errand::{ControlAnswer, ControlErrand, Errand, FlightId, Next, TripId, Turn};
-pub use tables::{Entry, EventRow, Index, NewRow, OutboxEntry, Span, StoredBody, StoredParcel, Tables};
+pub use tables::{
+    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders, StoredParcel, Tables,
+};
 
 pub struct Engine<T: Tables> {
     tables: T,
     config: Rc<Config>,
     started_at: Millis,
     assignment: Rc<Assignment>,
+    deleted_endpoints: fate::DeletedEndpoints,
+    seen_types: seen_types::SeenTypes,
     ledger: ledger::Ledger,
     /// The ledger as a crash would leave it.
     stored_ledger: ledger::Ledger,
     /// The newest event.
     head: Seq,
+    /// The latest time as of which a replay was counted.
+    counted_as_of: Millis,
     space: space::Space,
     fairness: fairness::Fairness,
     /// One for each lane of the ledger.
@@ -90,6 +101,9 @@ impl<T: Tables> Engine<T> {
             config,
             started_at: now,
             assignment: Rc::new(storage::load(&tables, "assignment")?),
+            deleted_endpoints: fate::DeletedEndpoints::load(&tables)?,
+            seen_types: seen_types::SeenTypes::load(&tables)?,
+            counted_as_of: 0,
             // Expiry may have deleted the newest event, and its number must not be given out again.
             head: tables.newest_seq()?.unwrap_or(0).max(ledger.tallied),
             stored_ledger: ledger.clone(),

@@ -53,6 +53,7 @@ impl<T: Tables> Engine<T> {
 
     /// Takes a delivery that has just become delivered or failed off every account that waits for it.
     pub(super) fn close_delivery(&mut self, delivery: &mut Delivery, now: Millis) -> Result<()> {
+        self.note_change(delivery, now)?;
         let has_failed = delivery.state == State::Failed;
         if let Some(lane) = self.ledger.lanes.get_mut(&delivery.endpoint) {
             lane.end_delivery();
@@ -128,6 +129,9 @@ impl<T: Tables> Engine<T> {
         }
         if !attempt.succeeded() {
             self.log_failure(endpoint, &delivery, &attempt);
+            for (_, progress) in self.ledger.replays.iter_mut().filter(|(id, _)| delivery.replays.contains(id)) {
+                progress.failed_attempts += 1;
+            }
         } else if endpoint.settings.ordered {
             self.raise_high_water(endpoint, &flight.entry)?;
         }

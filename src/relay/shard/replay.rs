@@ -3,22 +3,19 @@
 use super::Engine;
 use super::alarm::PAUSE_AFTER_ERROR;
 use super::ledger::new_delivery_bytes;
-use super::search::{Found, Query};
+use super::search::Found;
 use super::space::FOR_REPLAYS;
 use super::tables::Tables;
 use super::tally::MOST_CAUGHT_UP;
-use crate::relay::assignment::{Assignment, Replay};
-use crate::relay::calls::ReplayCount;
-use crate::relay::cursor::Order;
-use crate::relay::delivery::{Delivery, State, Status};
+use crate::relay::assignment::Replay;
+use crate::relay::calls::ReplayEventTo;
+use crate::relay::delivery::{Delivery, State};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::filter::Filter;
 use crate::relay::log::LogLine;
-use crate::relay::{MINUTE, Millis, Problem, ProblemCode, ReplayId, Result, Seq};
+use crate::relay::{MINUTE, Millis, Problem, ProblemCode, ReplayId, Result, Seq, idempotency};
 
 const EVENTS_PER_TURN: usize = 100;
-const EVENTS_PER_COUNT: usize = 1000;
-const MOST_COUNTED: usize = 20_000;
 
 /// Between looks at a bulk replay that is waiting for room.
 const WAIT_FOR_ROOM: Millis = MINUTE;
@@ -26,17 +23,30 @@ const WAIT_FOR_ROOM: Millis = MINUTE;
 /// About what a stored delivery's index entries take while it is open.
 const REOPENED_BYTES: u64 = 200;
 
+/// The replay that asks for a send.
+#[derive(Clone, Copy)]
+struct Asker {
+    bulk: Option<ReplayId>,
+    /// A send that is owed already will do.
+    merges: bool,
+}
+
 impl<T: Tables> Engine<T> {
     /// Returns the names of the endpoints that it will go to. One that is named need not want it.
-    pub(super) fn replay_one(&mut self, seq: Seq, name: Option<&str>, now: Millis) -> Result<Vec<String>> {
+    pub(super) fn replay_one(&mut self, call: &ReplayEventTo, now: Millis) -> Result<Vec<String>> {
+        let ReplayEventTo { seq, ref endpoints, merges, ref key } = *call;
+        if let Some(names) = idempotency::recall(&self.tables, key.as_ref(), now)? {
+            return Ok(names);
+        }
         self.catch_up(MOST_CAUGHT_UP)?;
         let (found, assignment) = (self.find(seq)?, self.assignment.clone());
         if seq > self.ledger.tallied {
             return Err(Problem::unavailable("The event's shard is still starting. Try again shortly."));
         }
-        let targets = match name {
-            Some(name) => vec![assignment.endpoint_named(name).ok_or_else(|| Problem::not_found("endpoint"))?],
-            None => replay_targets(&Filter::default(), &found, &assignment),
+        let named = |name: &String| assignment.endpoint_named(name).ok_or_else(|| Problem::not_found("endpoint"));
+        let targets = match endpoints {
+            Some(names) => names.iter().map(named).collect::<Result<_>>()?,
+            None => self.replay_targets(&Filter::default(), &found, &assignment)?,
         };
         if targets.is_empty() {
             let advice = "No endpoint wants this event. Add one, or name one as `endpoint`.";
@@ -48,23 +58,12 @@ impl<T: Tables> Engine<T> {
         // The alarm first: were it to fail afterwards, the caller would be told of an error and the replay made anyway.
         self.wake(now, now)?;
         self.atomically(now, |engine| {
-            targets.iter().try_for_each(|endpoint| engine.owe_again(seq, endpoint, None, now))
-        })?;
-        Ok(targets.iter().map(|endpoint| endpoint.name.clone()).collect())
-    }
-
-    /// The events that a bulk replay would send.
-    pub(super) fn count_replayable(&self, filter: &Filter) -> Result<ReplayCount> {
-        let (mut count, mut position) = (0, 0);
-        for _ in 0..MOST_COUNTED / EVENTS_PER_COUNT {
-            let chunk = self.candidates(query(filter), position, EVENTS_PER_COUNT)?;
-            count += chunk.iter().filter(|found| !replay_targets(filter, found, &self.assignment).is_empty()).count();
-            match chunk.get(EVENTS_PER_COUNT - 1) {
-                Some(last) => position = last.seq,
-                None => return Ok(ReplayCount(count, true)),
+            for endpoint in &targets {
+                engine.owe_again(seq, endpoint, Asker { bulk: None, merges }, now)?;
             }
-        }
-        Ok(ReplayCount(count, false))
+            let names = targets.iter().map(|endpoint| endpoint.name.clone()).collect();
+            idempotency::remember(&engine.tables, key.as_ref(), names, now)
+        })
     }
 
     /// Queues a share of the oldest bulk replay that can go on. Returns when to go on, if any is unfinished.
@@ -101,11 +100,11 @@ impl<T: Tables> Engine<T> {
     fn queue_share(&mut self, replay: &Replay, now: Millis) -> Result<bool> {
         let Some(before) = self.ledger.replays.get(&replay.id).cloned() else { return Ok(false) };
         let assignment = self.assignment.clone();
-        let chunk = self.candidates(query(&replay.filter), before.position, EVENTS_PER_TURN)?;
+        let chunk = self.replay_candidates(&replay.filter, before.position, EVENTS_PER_TURN)?;
         let mut position = chunk.get(EVENTS_PER_TURN - 1).map_or(before.until, |last| last.seq);
         let mut events = 0;
         for found in chunk.iter().filter(|found| found.seq <= before.until) {
-            let targets = replay_targets(&replay.filter, found, &assignment);
+            let targets = self.replay_targets(&replay.filter, found, &assignment)?;
             if targets.is_empty() {
                 continue;
             }
@@ -117,7 +116,7 @@ impl<T: Tables> Engine<T> {
             }
             events += 1;
             for endpoint in targets {
-                self.owe_again(found.seq, endpoint, Some(replay.id), now)?;
+                self.owe_again(found.seq, endpoint, Asker { bulk: Some(replay.id), merges: replay.merges }, now)?;
             }
         }
         if let Some(progress) = self.ledger.replays.get_mut(&replay.id) {
@@ -127,23 +126,28 @@ impl<T: Tables> Engine<T> {
     }
 
     fn has_room_for_new_deliveries(&mut self, found: &Found, targets: &[&Endpoint]) -> Result<bool> {
-        let new = targets.iter().filter(|endpoint| found.status_at(endpoint).is_none()).count() as u64;
+        let new = targets.iter().filter(|endpoint| !found.fate.includes(endpoint.id)).count() as u64;
         let needed = new * new_delivery_bytes(found.event.labels.subject.as_deref());
         Ok(new == 0 || self.has_room(needed, FOR_REPLAYS)?)
     }
 
     /// Adds one send to those that the endpoint is owed, with the full retry schedule. The event must be tallied.
-    fn owe_again(&mut self, seq: Seq, endpoint: &Endpoint, bulk: Option<ReplayId>, now: Millis) -> Result<()> {
+    fn owe_again(&mut self, seq: Seq, endpoint: &Endpoint, asker: Asker, now: Millis) -> Result<()> {
         let mut entry = self.tables.entry(seq)?.ok_or_else(|| Problem::not_found("event"))?;
         let stored = self.tables.delivery(seq, endpoint.id)?;
         let mut delivery = stored.unwrap_or_else(|| Delivery::new(seq, endpoint, entry.subject.clone()));
+        let (is_new, has_ended) = (!entry.targets.contains(&endpoint.id), !delivery.state.is_open());
+        delivery.state = State::Due(now);
+        if is_new || has_ended {
+            self.note_change(&mut delivery, now)?;
+        }
         let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&endpoint.id), self.live_lanes.get_mut(&endpoint.id))
         else {
             return Err(Problem::not_found("endpoint"));
         };
-        if !entry.targets.contains(&endpoint.id) {
+        if is_new {
             // It was owed nothing on arrival.
-            delivery.owed = 0;
+            (delivery.owed, delivery.added_at) = (0, delivery.changed_at);
             lane.add_new_delivery(entry.subject.as_deref());
             // What the lane has read ahead lacks this event.
             if live.queue.position() < seq {
@@ -151,39 +155,21 @@ impl<T: Tables> Engine<T> {
             }
             entry.targets.push(endpoint.id);
             self.tables.set_targets(seq, &entry.targets)?;
-        } else if !delivery.state.is_open() {
+        } else if has_ended {
             lane.backlog += 1;
         }
-        if let Some(id) = bulk
+        if let Some(id) = asker.bulk
             && let Some(progress) = self.ledger.replays.get_mut(&id)
         {
             *progress.pending.entry(endpoint.id).or_default() += 1;
             delivery.replays.push(id);
         }
         delivery.replays.retain(|id| self.ledger.replays.contains_key(id));
-        (delivery.owed, delivery.replayed, delivery.deferrals) = (delivery.owed + 1, true, 0);
+        if !asker.merges || delivery.owed == 0 {
+            (delivery.owed, delivery.replayed) = (delivery.owed + 1, true);
+        }
+        delivery.deferrals = 0;
         self.space.add(REOPENED_BYTES + delivery.size() as u64);
-        self.save_delivery(&delivery.in_state(State::Due(now)))
+        self.save_delivery(&delivery)
     }
-}
-
-fn query(filter: &Filter) -> Query<'_> {
-    Query { filter, emails_only: false, order: Order::Asc }
-}
-
-/// Where a replay sends an event: to the endpoints that it was sent to or that now want it.
-fn replay_targets<'a>(filter: &Filter, found: &Found, assignment: &'a Assignment) -> Vec<&'a Endpoint> {
-    if !filter.includes(&found.event.labels) {
-        return Vec::new();
-    }
-    // An endpoint that took the event should not get it again because another failed.
-    let is_by_delivery = filter.endpoint.is_some() || filter.status == Some(Status::Failed);
-    let is_target = |endpoint: &&Endpoint| {
-        let own_status = found.status_at(endpoint);
-        let status = if is_by_delivery { own_status.unwrap_or(Status::Unrouted) } else { found.event.status };
-        filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name)
-            && filter.status.is_none_or(|wanted| wanted == status)
-            && (own_status.is_some() || endpoint.wants(&assignment.source, found.event.labels.event_type.as_deref()))
-    };
-    assignment.endpoints().filter(is_target).collect()
 }

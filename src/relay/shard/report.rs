@@ -10,7 +10,7 @@ use crate::email::Kind;
 use crate::relay::alerts::{Trouble, TroubleKind, is_storage_short};
 use crate::relay::calls::{AskForPermits, GetAssignment, PassOnWishes, ReportTroubles, Suppress};
 use crate::relay::permit::{ServerWish, Wish};
-use crate::relay::suppression::{Suppression, SuppressionReason};
+use crate::relay::suppression::{Ground, Suppression, SuppressionReason};
 use crate::relay::text::address;
 use crate::relay::{Millis, Result, received_at};
 
@@ -236,18 +236,20 @@ impl<T: Tables> Engine<T> {
         let entries = self.tables.outbox(EVENTS_PER_CALL)?;
         self.reports.may_have_outbox = !entries.is_empty();
         let mut suppressions = Vec::new();
-        for OutboxEntry { seq, dedup_key, email } in &entries {
+        for OutboxEntry { seq, dedup_key, occurred_at, email } in &entries {
             let is_complaint = email.kind == Kind::Complained;
-            suppressions.extend(email.recipients.iter().map(|recipient| Suppression {
-                address: address(recipient),
+            let ground = Ground {
                 reason: if is_complaint { SuppressionReason::Complained } else { SuppressionReason::Bounced },
-                detail: email.reason.clone(),
+                cause: email.reason.clone(),
                 source: Some(self.assignment.source.clone()),
                 event_id: Some(self.event_id(*seq)),
                 message_id: email.message_id.clone(),
                 dedup_key: Some(dedup_key.clone()),
+                occurred_at: *occurred_at,
                 created_at: received_at(*seq),
-            }));
+            };
+            let recipients = email.recipients.iter();
+            suppressions.extend(recipients.map(|recipient| Suppression::new(address(recipient), ground.clone())));
         }
         Ok(entries.last().map(|last| ControlErrand::Outbox(Suppress(suppressions), last.seq)))
     }

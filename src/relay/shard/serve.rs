@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Engine;
 use super::tables::Tables;
-use crate::relay::calls::{Enrol, Store, StoreGroup, ToShard, encode_answer};
+use crate::relay::calls::{Enrol, ReplayCount, Store, StoreGroup, ToShard, encode_answer};
 use crate::relay::event::{Deposit, Receipt};
 use crate::relay::{Millis, Problem, Result};
 
@@ -44,11 +44,16 @@ impl<T: Tables> Engine<T> {
             ToShard::AssignToOldCode(call) => encode_answer(call, self.assign(call.0.clone(), now)?),
             ToShard::ListEvents(call) => encode_answer(call, self.list(call)?),
             ToShard::GetEvent(call) => encode_answer(call, self.detail(call.0)?),
-            ToShard::ReplayEvent(call) => {
-                encode_answer(call, self.replay_one(call.seq, call.endpoint.as_deref(), now)?)
+            ToShard::ReplayEvent(call) => encode_answer(call, self.replay_one(&call.into(), now)?),
+            ToShard::ReplayEventTo(call) => encode_answer(call, self.replay_one(call, now)?),
+            ToShard::CountReplayable(call) => {
+                let preview = self.preview_replay(&call.0)?;
+                encode_answer(call, ReplayCount(preview.events, preview.is_exact))
             }
-            ToShard::CountReplayable(call) => encode_answer(call, self.count_replayable(&call.0)?),
-            ToShard::GetTimelines(call) => encode_answer(call, self.timelines(&call.0)?),
+            ToShard::PreviewReplay(call) => encode_answer(call, self.preview_replay(&call.0)?),
+            ToShard::GetTimelines(call) => encode_answer(call, self.message_timelines(&call.0)?),
+            ToShard::GetRecipientTimelines(call) => encode_answer(call, self.recipient_timelines(&call.0)?),
+            ToShard::GetTypes(call) => encode_answer(call, self.types()?),
             ToShard::Summarise(call) => encode_answer(call, self.summary(call.0, now)?),
             ToShard::SweepShard(call) => encode_answer(call, self.sweep(now)?),
             ToShard::GetBody(_) | ToShard::Carry(_) => Err(Problem::unavailable("This call has no answer in JSON.")),

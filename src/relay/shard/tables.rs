@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::Body;
 use crate::email::Email;
+use crate::relay::carried::ShownHeaders;
 use crate::relay::cursor::Order;
 use crate::relay::delivery::{Delivery, State};
 use crate::relay::event::{Deposit, Labels, NewEvent};
@@ -25,8 +26,10 @@ pub trait Tables: Storage {
     fn entries_about(&self, subject: &str, span: Span) -> Result<Vec<Entry>>;
     fn set_targets(&self, seq: Seq, targets: &[EndpointId]) -> Result<()>;
     fn parcel(&self, seq: Seq) -> Result<Option<StoredParcel<Self::Body>>>;
-    fn headers(&self, seq: Seq) -> Result<Option<BTreeMap<String, String>>>;
-    fn email(&self, seq: Seq) -> Result<Option<Email>>;
+    fn routing(&self, seq: Seq) -> Result<Option<Routing>>;
+    fn headers(&self, seq: Seq) -> Result<Option<StoredHeaders>>;
+    /// Only `email` and `heading` are filled in.
+    fn email_labels(&self, seq: Seq) -> Result<Option<Labels>>;
     fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>>;
     /// With its body, its deliveries, and any high-water mark that it set.
     fn delete_event(&self, entry: &Entry) -> Result<()>;
@@ -50,6 +53,8 @@ pub trait Tables: Storage {
     fn postponed_before(&self, time: Millis, limit: usize) -> Result<Vec<(Millis, Seq)>>;
     fn delete_postponed(&self, used_at: Millis, seq: Seq) -> Result<()>;
 
+    /// The first event with this term, from the end of the span that its order starts at.
+    fn first_with_term(&self, term: &str, span: Span) -> Result<Option<Seq>>;
     fn add_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()>;
     fn delete_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()>;
 
@@ -100,6 +105,13 @@ pub struct StoredParcel<Body> {
     pub body: Body,
 }
 
+#[derive(Default)]
+pub struct StoredHeaders {
+    pub forwarded: BTreeMap<String, String>,
+    /// Earlier releases kept none.
+    pub shown: Option<ShownHeaders>,
+}
+
 /// An event as a search finds it.
 pub struct EventRow {
     pub seq: Seq,
@@ -108,6 +120,12 @@ pub struct EventRow {
     pub occurred_at: Option<Millis>,
     pub content_type: Option<String>,
     pub size: usize,
+    pub routing: Routing,
+}
+
+/// Where an event is to go, and how far it has got.
+#[derive(Default)]
+pub struct Routing {
     pub targets: Vec<EndpointId>,
     /// The deliveries that are no longer open.
     pub endings: BTreeMap<EndpointId, State>,
@@ -116,6 +134,7 @@ pub struct EventRow {
 pub struct OutboxEntry {
     pub seq: Seq,
     pub dedup_key: String,
+    pub occurred_at: Option<Millis>,
     pub email: Email,
 }
 
@@ -140,6 +159,20 @@ pub enum Index {
     Failed,
     /// Those with an open, stored delivery, and all beyond this place, which may have an open one that is not stored.
     OpenOrAfter(Seq),
+    /// Those of both `Failed` and `OpenOrAfter`.
+    UnfinishedOrAfter(Seq),
+}
+
+impl Routing {
+    pub fn set(&mut self, endpoint: EndpointId, state: State) {
+        if !self.targets.contains(&endpoint) {
+            self.targets.push(endpoint);
+        }
+        self.endings.remove(&endpoint);
+        if !state.is_open() {
+            self.endings.insert(endpoint, state);
+        }
+    }
 }
 
 impl Span {

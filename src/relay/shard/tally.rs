@@ -33,6 +33,9 @@ impl<T: Tables> Engine<T> {
     pub(super) fn tally(&mut self, entry: &Entry) {
         self.ledger.count(received_at(entry.seq), &Counts { accepted: 1, ..Counts::default() });
         self.ledger.layouts.insert(entry.layout, entry.seq);
+        if entry.targets.iter().any(|id| self.ledger.lanes.contains_key(id)) {
+            self.ledger.census.add_arrival(entry.seq);
+        }
         for (id, lane) in &mut self.ledger.lanes {
             let is_for_lane = entry.targets.contains(id);
             if is_for_lane {

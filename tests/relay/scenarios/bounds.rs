@@ -130,7 +130,7 @@ fn a_shard_that_is_over_its_limit_replays_one_event_at_a_time() {
 fn a_batch_that_would_pass_the_limit_is_refused_whole() {
     let rig = Rig::with(Settings { storage_limit: LIMIT, ..Settings::default() });
     // The second is found to be too large only once it has been written.
-    let answers = [600, 400, 250].map(|count| {
+    let answers = [600, 350, 250].map(|count| {
         let events: Vec<_> = (0..count).map(|_| rig.world.make_event(PLAIN)).collect();
         (rig.try_send(&events).map(|stored| stored.accepted).map_err(|problem| problem.code), rig.usage().rollbacks)
     });

@@ -3,10 +3,11 @@
 use hooksieve::relay::calls::{
     BindToken, GetSuppression, GetTimelines, ListSuppressions, Suppress, SuppressByHand, Unsuppress,
 };
+use hooksieve::relay::message::Timeline;
 use hooksieve::relay::placement::ShardName;
-use hooksieve::relay::suppression::{Suppression, SuppressionReason};
+use hooksieve::relay::suppression::{Ground, Suppression, SuppressionReason};
 use hooksieve::relay::tokens::{self, Standing};
-use hooksieve::relay::{DAY, HOUR, MINUTE, ProblemCode, SECOND, message};
+use hooksieve::relay::{DAY, HOUR, MINUTE, ProblemCode, SECOND};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -20,7 +21,7 @@ fn mail(event_type: &'static str, message_id: &str) -> News {
 }
 
 fn suppressed(rig: &Rig, prefix: &str, after: &str, limit: usize) -> Vec<String> {
-    let call = ListSuppressions { prefix: prefix.into(), after: after.into(), limit };
+    let call = ListSuppressions { prefix: prefix.into(), after: after.into(), limit, domain: None };
     rig.call_control(call).unwrap().into_iter().map(|suppression| suppression.address).collect()
 }
 
@@ -29,7 +30,7 @@ fn a_bounce_or_a_complaint_is_suppressed_before_its_sender_is_answered() {
     let rig = Rig::new();
     let reasons = ["failed", "complained", "delivered"].map(|event_type| {
         let event = rig.send_all([mail(event_type, "m")])[0];
-        rig.call_control(GetSuppression(recipient_of(event))).ok().map(|suppression| suppression.reason)
+        rig.call_control(GetSuppression(recipient_of(event))).ok().map(|suppression| suppression.first.reason)
     });
     assert_eq!(reasons, [Some(SuppressionReason::Bounced), Some(SuppressionReason::Complained), None]);
 }
@@ -56,8 +57,9 @@ fn an_address_that_was_removed_comes_back_only_for_another_and_later_event() {
     rig.call_control(Unsuppress(recipient_of(0))).unwrap();
     assert_eq!(rig.call_control(Unsuppress(recipient_of(0))).unwrap_err().code, ProblemCode::NotFound);
     let is_back_after = |key: Option<&str>, created_at| {
-        let dedup_key = key.map(String::from).or(first.dedup_key.clone());
-        rig.call_control(Suppress(vec![Suppression { dedup_key, created_at, ..first.clone() }])).unwrap();
+        let dedup_key = key.map(String::from).or(first.first.dedup_key.clone());
+        let ground = Ground { dedup_key, created_at, occurred_at: None, ..first.first.clone() };
+        rig.call_control(Suppress(vec![Suppression::new(recipient_of(0), ground)])).unwrap();
         rig.call_control(GetSuppression(recipient_of(0))).is_ok()
     };
     assert!(!is_back_after(None, NOW + HOUR));
@@ -71,7 +73,7 @@ fn suppressions_are_listed_in_order_and_keep_their_first_reason() {
     rig.send_all([mail("failed", "m")]);
     let by_hand = |address: &str| {
         let added = rig.call_control(SuppressByHand { address: address.into(), detail: Some("asked".into()) }).unwrap();
-        (added.reason, added.detail.unwrap())
+        (added.first.reason, added.note.unwrap())
     };
     assert_eq!(by_hand(&recipient_of(0)), (SuppressionReason::Bounced, "asked".into()));
     for address in ["b@x.com", "ab@x.com", "aa@x.com"] {
@@ -93,7 +95,8 @@ fn a_long_timeline_is_sampled_but_its_bounce_is_found() {
     let ids = ["long", "unknown", "short"].map(String::from);
     let events = rig.call(ShardName { source: MAIL.into(), index: 0 }, GetTimelines(ids.to_vec())).unwrap();
     assert_eq!(events.len(), 200 + 201 + 1 + 2);
-    let views = message::views(&ids, events);
+    let (long, short) = events.into_iter().partition(|found| found.event.labels.subject.as_deref() == Some("long"));
+    let views = [("long", long), ("short", short)].map(|(id, events)| Timeline::of(events).message_view(id).unwrap());
     let outline = views.iter().map(|view| json!([view["id"], view["status"], view["complete"]]));
     assert_eq!(Vec::from_iter(outline), [json!(["long", "bounced", false]), json!(["short", "opened", true])]);
     assert_eq!([0, 1].map(|step| &views[1]["timeline"][step]["kind"]), ["delivered", "opened"]);

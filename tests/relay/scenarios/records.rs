@@ -66,9 +66,12 @@ fn a_listing_finds_events_by_their_status_at_each_endpoint() {
         let items = rig.call(shop(0), call).unwrap().slice.items.into_iter();
         items.map(|(_, event)| event.labels.event_type.unwrap()).collect::<Vec<_>>().join(" ")
     };
-    let statuses = [Status::Delivered, Status::Failed, Status::Pending, Status::Parked, Status::Unrouted];
+    let statuses =
+        [Status::Delivered, Status::Failed, Status::Pending, Status::Parked, Status::Cancelled, Status::Unrouted];
     let found = statuses.map(|status| types(Filter { status: Some(status), ..Filter::default() }));
-    assert_eq!(found, ["takes", "fails", "waits", "parks", "other goes"]);
+    assert_eq!(found, ["takes", "fails", "waits", "parks", "goes", "other"]);
+    assert_eq!(types(Filter { is_backlog: true, ..Filter::default() }), "parks waits");
+    assert_eq!(types(Filter { endpoint: Some("goes".into()), ..Filter::default() }), "goes");
     assert_eq!(types(Filter { endpoint: Some("fails".into()), ..Filter::default() }), "fails");
     assert_eq!(types(Filter { sender_id: Some("2".into()), ..Filter::default() }), "waits");
     assert_eq!(types(Filter { subject: Some("y".into()), ..Filter::default() }), "");

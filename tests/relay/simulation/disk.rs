@@ -191,6 +191,20 @@ impl Storage for Disk {
         })
     }
 
+    fn kept_answer(&self, key: &str, since: Millis) -> Result<Option<String>> {
+        Ok(self.read()?.answers.get(key).filter(|((_, at), _)| *at >= since).map(|((json, _), _)| json.clone()))
+    }
+
+    fn keep_answer(&self, key: &str, json: &str, now: Millis) -> Result<()> {
+        self.write(|| self.set(|rows| &mut rows.answers, key.into(), Some(((json.into(), now), json.len()))))
+    }
+
+    fn delete_answers_before(&self, time: Millis) -> Result<()> {
+        let answers = self.read()?.answers.clone();
+        let mut old = answers.into_iter().filter(|(_, ((_, at), _))| *at < time);
+        old.try_for_each(|(key, _)| self.write(|| self.set(|rows| &mut rows.answers, key, None)))
+    }
+
     fn size(&self) -> Result<u64> {
         self.begin_statement().map(|()| self.bytes() as u64)
     }

@@ -305,7 +305,8 @@ impl History {
 
     fn read_counters(&self) {
         let (link, Address::Shard(shard)) = (self.world.link(), self.any_object().address.clone()) else { return };
-        self.spawn(async move { link.call(&shard, &Summarise(None)).await });
+        let range = Range::named("1h", self.world.now());
+        self.spawn(async move { link.call(&shard, &Summarise(range)).await });
     }
 
     async fn calm(&self) {

@@ -19,7 +19,10 @@ impl World {
             fields.insert("url".into(), url_of(&name).into());
         }
         let before = self.judge.borrow().registry();
-        let changed = self.link().call_control(&ChangeEndpoint { name, change, fields, is_deployed: true }).await?;
+        let changed = self
+            .link()
+            .call_control(&ChangeEndpoint { name, change, fields, is_deployed: true, must_be_new: false, key: None })
+            .await?;
         let is_published = changed.is_none_or(|changed| changed.warnings.is_empty());
         if is_published {
             self.judge.borrow().change_published(&before);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use hooksieve::relay::Millis;
 use hooksieve::relay::alerts::Incident;
-use hooksieve::relay::attempt::{Attempt, Outcome};
+use hooksieve::relay::attempt::{Attempt, FailureHeaders, Outcome};
 use hooksieve::relay::parcel::Post;
 
 use super::judge::Ticket;
@@ -88,7 +88,8 @@ impl World {
         self.judge.borrow_mut().origin_answered(ticket, Some(reply));
         let attempt = Attempt { at, duration_ms: reply.after, status: Some(reply.status), ..Attempt::default() };
         let retry_after = reply.retry_after_seconds.map(|seconds| seconds.to_string());
-        Outcome::answered(attempt, &vec![b'x'; reply.page_bytes], retry_after.as_deref())
+        let headers = FailureHeaders { retry_after, ..FailureHeaders::default() };
+        Outcome::answered(attempt, Some(&vec![b'x'; reply.page_bytes]), &headers)
     }
 }
 

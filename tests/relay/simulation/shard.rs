@@ -52,7 +52,7 @@ pub async fn answer(
     }
     let (answer, errand) = driver.tell(|engine, now| {
         let answer = engine.answer(&call, bodies, now);
-        world.judge.borrow_mut().shard_answered(name, &call, &answer);
+        world.judge.borrow_mut().shard_answered(name, &call, &answer, &object.disk);
         (answer, engine.errand_before_answering())
     });
     if let Some(errand) = errand {

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hooksieve::Body;
-use hooksieve::email::Email;
-use hooksieve::relay::control::{ControlTables, SuppressionRow};
+use hooksieve::relay::carried::ShownHeaders;
+use hooksieve::relay::control::{AddressRange, ControlTables, SuppressionRow};
 use hooksieve::relay::cursor::Order;
 use hooksieve::relay::delivery::{Delivery, State};
 use hooksieve::relay::event::Labels;
 use hooksieve::relay::refusals::SourceRecord;
-use hooksieve::relay::shard::{Entry, EventRow, Index, NewRow, OutboxEntry, Span, StoredBody, StoredParcel, Tables};
+use hooksieve::relay::shard::{
+    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders, StoredParcel, Tables,
+};
 use hooksieve::relay::stats::{Counts, Series};
 use hooksieve::relay::suppression::Suppression;
 use hooksieve::relay::{EndpointId, Millis, Result, Seq};
@@ -32,6 +34,7 @@ pub struct Rows {
     pub postponed: Table<(Millis, Seq), ()>,
     pub email_terms: Table<(String, Seq), ()>,
     pub outbox: Table<Seq, ()>,
+    pub answers: Table<String, (String, Millis)>,
     pub tokens: Table<String, (String, Millis)>,
     pub suppressions: Table<String, SuppressionRow>,
     sources: Table<String, SourceRecord>,
@@ -42,11 +45,12 @@ pub struct Rows {
 
 #[derive(Clone)]
 pub struct Event {
-    entry: Entry,
+    pub entry: Entry,
     key: String,
     labels: Labels,
     content_type: Option<String>,
     headers: BTreeMap<String, String>,
+    shown_headers: Option<ShownHeaders>,
     body: Rc<[u8]>,
 }
 
@@ -82,6 +86,15 @@ impl Rows {
             Index::EmailTerm(term) => self.email_terms.contains_key(&(term.clone(), entry.seq)),
             Index::Failed => states.any(|state| state == State::Failed),
             Index::OpenOrAfter(seq) => entry.seq > *seq || states.any(State::is_open),
+            Index::UnfinishedOrAfter(seq) => entry.seq > *seq || states.any(|state| state != State::Delivered),
+        }
+    }
+
+    fn routing(&self, entry: &Entry) -> Routing {
+        let ended = self.deliveries_of(entry.seq).filter(|delivery| !delivery.state.is_open());
+        Routing {
+            targets: entry.targets.clone(),
+            endings: ended.map(|delivery| (delivery.endpoint, delivery.state)).collect(),
         }
     }
 }
@@ -152,6 +165,7 @@ impl Tables for Disk {
         let (layout, subject, size) = (deposit.layout, event.labels.subject.clone(), event.size);
         let body: Rc<[u8]> = bodies[offset..offset + size].into();
         let headers: usize = deposit.headers.iter().map(|(name, value)| name.len() + value.len() + 6).sum();
+        let headers = headers + deposit.shown_headers.as_ref().map_or(0, |shown| shown.0.len());
         let bytes = size + headers + event.key.len() + 2 * subject.as_ref().map_or(0, String::len) + 150;
         let row = Event {
             entry: Entry { seq, layout, subject, occurred_at: event.occurred_at, size, targets: targets.into() },
@@ -159,6 +173,7 @@ impl Tables for Disk {
             labels: event.labels.clone(),
             content_type: deposit.content_type.clone(),
             headers: deposit.headers.clone(),
+            shown_headers: deposit.shown_headers.clone(),
             body: body.clone(),
         };
         self.write(|| {
@@ -209,27 +224,27 @@ impl Tables for Disk {
         })
     }
 
-    fn headers(&self, seq: Seq) -> Result<Option<BTreeMap<String, String>>> {
-        self.event(seq, |event| event.headers.clone())
+    fn routing(&self, seq: Seq) -> Result<Option<Routing>> {
+        self.event(seq, |event| self.rows().routing(&event.entry))
     }
 
-    fn email(&self, seq: Seq) -> Result<Option<Email>> {
-        Ok(self.event(seq, |event| event.labels.email.clone())?.flatten())
+    fn headers(&self, seq: Seq) -> Result<Option<StoredHeaders>> {
+        self.event(seq, |event| StoredHeaders { forwarded: event.headers.clone(), shown: event.shown_headers.clone() })
+    }
+
+    fn email_labels(&self, seq: Seq) -> Result<Option<Labels>> {
+        Ok(self.event(seq, |event| event.labels.clone())?.filter(|labels| labels.email.is_some()))
     }
 
     fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>> {
-        self.select(index, span, |rows, Event { entry, key, labels, content_type, .. }| {
-            let ended = rows.deliveries_of(entry.seq).filter(|delivery| !delivery.state.is_open());
-            EventRow {
-                seq: entry.seq,
-                dedup_key: key.clone(),
-                labels: labels.clone(),
-                occurred_at: entry.occurred_at,
-                content_type: content_type.clone(),
-                size: entry.size,
-                targets: entry.targets.clone(),
-                endings: ended.map(|delivery| (delivery.endpoint, delivery.state)).collect(),
-            }
+        self.select(index, span, |rows, Event { entry, key, labels, content_type, .. }| EventRow {
+            seq: entry.seq,
+            dedup_key: key.clone(),
+            labels: labels.clone(),
+            occurred_at: entry.occurred_at,
+            content_type: content_type.clone(),
+            size: entry.size,
+            routing: rows.routing(entry),
         })
     }
 
@@ -300,6 +315,12 @@ impl Tables for Disk {
         self.write(|| self.set(|rows| &mut rows.postponed, (used_at, seq), None))
     }
 
+    fn first_with_term(&self, term: &str, span: Span) -> Result<Option<Seq>> {
+        let found =
+            self.select(&Index::EmailTerm(term.into()), Span { limit: 1, ..span }, |_, event| event.entry.seq)?;
+        Ok(found.first().copied())
+    }
+
     fn add_email_terms(&self, seq: Seq, terms: &[String]) -> Result<()> {
         self.set_email_terms(seq, terms, true)
     }
@@ -320,7 +341,12 @@ impl Tables for Disk {
         let rows = self.read()?;
         let entry = |seq: &Seq| {
             let (event, _) = rows.events.get(seq)?;
-            Some(OutboxEntry { seq: *seq, dedup_key: event.key.clone(), email: event.labels.email.clone()? })
+            Some(OutboxEntry {
+                seq: *seq,
+                dedup_key: event.key.clone(),
+                occurred_at: event.entry.occurred_at,
+                email: event.labels.email.clone()?,
+            })
         };
         Ok(rows.outbox.keys().filter_map(entry).take(limit).collect())
     }
@@ -367,10 +393,20 @@ impl ControlTables for Disk {
         self.write(|| self.set(|rows| &mut rows.suppressions, address, Some((row.clone(), 200))))
     }
 
-    fn suppressions_between(&self, from: &str, to: &str, limit: usize) -> Result<Vec<Suppression>> {
+    fn suppressions_in(
+        &self,
+        AddressRange { from, to, ending }: &AddressRange,
+        limit: usize,
+    ) -> Result<Vec<Suppression>> {
         let rows = self.read()?;
-        let within = rows.suppressions.iter().filter(|(address, _)| (from..to).contains(&address.as_str()));
+        let is_within =
+            |address: &String| (from..to).contains(&address) && ending.iter().all(|end| address.ends_with(end));
+        let within = rows.suppressions.iter().filter(|(address, _)| is_within(address));
         let in_force = within.map(|(_, (row, _))| row).filter(|row| row.removed_at.is_none());
         Ok(in_force.take(limit).map(|row| row.suppression.clone()).collect())
+    }
+
+    fn count_suppressions_in(&self, range: &AddressRange) -> Result<usize> {
+        Ok(self.suppressions_in(range, usize::MAX)?.len())
     }
 }

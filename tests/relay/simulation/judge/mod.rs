@@ -35,6 +35,8 @@ pub struct Judge {
     settings: Settings,
     deployed_at: Millis,
     registry: Rc<Registry>,
+    /// Of every endpoint that there has been.
+    endpoint_names: BTreeMap<EndpointId, String>,
     events: events::Events,
     shards: BTreeMap<ShardName, ShardAccount>,
     limits: limits::Limits,
@@ -64,6 +66,7 @@ impl Judge {
             settings,
             deployed_at: 0,
             registry: Rc::default(),
+            endpoint_names: BTreeMap::new(),
             events: events::Events::default(),
             shards: BTreeMap::new(),
             limits: limits::Limits::default(),
@@ -113,6 +116,7 @@ impl Judge {
             {
                 trace!(self, "registry {json}");
                 let former = std::mem::replace(&mut self.registry, Rc::new(serde_json::from_str(&json).unwrap()));
+                self.endpoint_names.extend(self.registry.endpoints().iter().map(|one| (one.id, one.name.clone())));
                 self.registry_changed(&former);
             }
         }
@@ -143,7 +147,7 @@ impl Judge {
     }
 
     /// Before the judge has seen what the call wrote.
-    pub fn shard_answered(&mut self, shard: &ShardName, call: &ToShard, answer: &Result<String>) {
+    pub fn shard_answered(&mut self, shard: &ShardName, call: &ToShard, answer: &Result<String>, disk: &Disk) {
         let Ok(json) = answer else { return };
         match call {
             ToShard::Store(Store(deposit)) => self.receipt_given(shard, deposit, &serde_json::from_str(json).unwrap()),
@@ -156,7 +160,7 @@ impl Judge {
             }
             ToShard::ReplayEvent(call) => self.replayed(shard, call, serde_json::from_str(json).unwrap()),
             ToShard::CountProxied(call) => self.proxied(shard, call),
-            ToShard::Summarise(_) => self.summary_shown(shard, &serde_json::from_str(json).unwrap()),
+            ToShard::Summarise(_) => self.summary_shown(shard, &serde_json::from_str(json).unwrap(), disk),
             _ => {}
         }
     }

@@ -1,0 +1,100 @@
+// The fields that say which events an endpoint wants.
+import { useState } from "preact/hooks";
+import type { SeenType, SourceList } from "../../gateway-api.ts";
+import { type List, splitList } from "../../gateway-helpers.ts";
+import { get } from "../lib/api.ts";
+import { useOnce } from "../lib/resource.ts";
+import { ENDPOINT_LABELS } from "../lib/words.ts";
+import { Checkbox, CheckboxGroup, Field, VERBATIM } from "../ui/fields.tsx";
+
+const MOST_SUGGESTED = 12;
+
+export function useSeenTypes(source?: string): string[] {
+  const seen = useOnce(`types ${source}`, () => get<List<SeenType>>("/event-types", { source }));
+  return [...new Set(seen.data?.data.map(({ type }) => type))];
+}
+
+export function SourcesField({ patterns }: { patterns: string[] }) {
+  const sources = useOnce("sources", () => get<SourceList>("/sources"));
+  const [chosen, setChosen] = useState(patterns);
+  const configured = sources.data?.data.map(({ name }) => name) ?? [];
+  // The API and the CLI can also set wildcards, exclusions and names that are gone.
+  const options = [...new Set(["*", ...configured, ...patterns])];
+  const isUnknown = (option: string) => sources.data && !configured.includes(option) && !/[*!]/.test(option);
+
+  function choose(option: string, isChecked: boolean) {
+    // "All" and a name cannot both be meant, while an exclusion goes with either.
+    const clashes = (other: string) => !`${option} ${other}`.includes("!") && (option === "*" || other === "*");
+    setChosen(
+      isChecked ? [...chosen.filter((other) => !clashes(other)), option] : chosen.filter((other) => other !== option),
+    );
+  }
+  return (
+    <CheckboxGroup label={ENDPOINT_LABELS.sources}>
+      {options.map((option) => (
+        <Checkbox
+          key={option}
+          name="sources"
+          value={option}
+          checked={chosen.includes(option)}
+          onChange={(isChecked) => choose(option, isChecked)}
+        >
+          {option === "*" ? "All, and any added later" : option}
+          {isUnknown(option) && <span class="alarming"> (no such source)</span>}
+        </Checkbox>
+      ))}
+      {sources.error && <small class="alarming">The sources could not be loaded.</small>}
+    </CheckboxGroup>
+  );
+}
+
+export function TypesField({ initial }: { initial: string }) {
+  const seen = useSeenTypes();
+  const [text, setText] = useState(initial);
+  const patterns = splitList(text);
+  const last = text.split(",").at(-1)!.trim();
+  const isWhole = last.includes("*") || seen.includes(last.replace(/^!/, ""));
+  const [finished, begun] = isWhole || last === "" ? [patterns, ""] : [patterns.slice(0, -1), last];
+  const sign = begun.startsWith("!") ? "!" : "";
+  const fits = (type: string) => type.toLowerCase().includes(begun.slice(sign.length).toLowerCase());
+  const suggested = seen.filter((type) => fits(type) && !finished.includes(type) && !type.includes(","));
+  const unseen = seen.length > 0 ? patterns.filter((pattern) => !seen.some((type) => matches(pattern, type))) : [];
+  return (
+    <div class="field">
+      <Field
+        label={ENDPOINT_LABELS.types}
+        hint="With commas between, such as invoice.*, !invoice.draft. Empty for all."
+      >
+        <input
+          name="types"
+          placeholder="All"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          {...VERBATIM}
+        />
+      </Field>
+      <div class="tags">
+        {suggested.slice(0, MOST_SUGGESTED).map((type) => (
+          <button
+            key={type}
+            type="button"
+            class="tag"
+            onClick={() => setText(`${[...finished, sign + type].join(", ")}, `)}
+          >
+            {type}
+          </button>
+        ))}
+        {suggested.length > MOST_SUGGESTED && (
+          <small>and {suggested.length - MOST_SUGGESTED} more: type to narrow</small>
+        )}
+      </div>
+      {unseen.length > 0 && <small class="caution">No event so far matches: {unseen.join(", ")}</small>}
+    </div>
+  );
+}
+
+/** Only for the hint. The gateway does the matching that counts. */
+function matches(pattern: string, type: string): boolean {
+  const [first = "", ...rest] = pattern.replace(/^!/, "").split("*");
+  return rest.length === 0 ? type === first : type.startsWith(first) && rest.every((part) => type.includes(part));
+}

@@ -1,0 +1,47 @@
+// What the forms call the API's fields.
+
+export const FILTER_LABELS = {
+  status: "Status",
+  source: "Source",
+  endpoint: "Endpoint",
+  type: "Type",
+  from: "From",
+  to: "Before",
+  subject: "Subject",
+  senderId: "Sender's id",
+  recipient: "Recipient",
+  tag: "Tag",
+  messageId: "Message id",
+  subjectLine: "Subject line",
+};
+
+export const ENDPOINT_LABELS = {
+  url: "URL",
+  sources: "Sources",
+  types: "Event types",
+  retry: "Retries",
+  rateLimit: "Rate limit",
+  concurrency: "Concurrency",
+  timeout: "Time-out",
+  format: "Signature",
+  service: "Service binding",
+  headers: "Extra headers",
+  ordered: "Order",
+};
+
+const LABELS = new Map(
+  Object.entries({
+    ...FILTER_LABELS,
+    ...ENDPOINT_LABELS,
+    setHeaders: ENDPOINT_LABELS.headers,
+    headerVersions: ENDPOINT_LABELS.headers,
+    addresses: "Addresses",
+    note: "Note",
+    column: "Column",
+  }),
+);
+
+/** The API names a field in backticks. */
+export function inFormWords(message: string): string {
+  return message.replace(/`(\w+)`/g, (whole, name: string) => (LABELS.has(name) ? `“${LABELS.get(name)}”` : whole));
+}

@@ -1,0 +1,54 @@
+//! Asks several shards the same thing, and merges their events into one page.
+
+use serde_json::json;
+
+use super::calls::{ListEvents, ShardCall};
+use super::cursor::{Cursor, Page};
+use super::event::StoredEvent;
+use super::filter::Filter;
+use super::network::{Network, each};
+use super::placement::ShardName;
+use super::summary::Directory;
+use super::text::short_hash;
+use super::{Result, ShardNumber};
+
+/// All the shards' slices are in memory at once. With many shards, pages are shorter.
+const MOST_FETCHED: usize = 8000;
+
+/// The shards that may hold what a filter asks for.
+pub struct Shards<'a, N> {
+    network: &'a N,
+    pub names: Vec<(ShardNumber, &'a ShardName)>,
+}
+
+pub struct EventPage {
+    pub page: Page<StoredEvent>,
+    pub examined: usize,
+    pub changes: String,
+}
+
+impl<'a, N: Network> Shards<'a, N> {
+    pub fn of(network: &'a N, directory: &'a Directory, filter: &Filter) -> Self {
+        Self { network, names: directory.shards_for(filter) }
+    }
+
+    /// Fails if any shard does, since a partial answer would pass for a whole one.
+    pub async fn ask_each<C: ShardCall>(&self, call_for: impl Fn(ShardNumber) -> C) -> Result<Vec<C::Answer>> {
+        let calls =
+            self.names.iter().map(async |(number, shard)| Ok(self.network.call(shard, &call_for(*number)).await?));
+        each(calls).await.into_iter().collect()
+    }
+
+    pub async fn page(&self, filter: &Filter, emails_only: bool, cursor: Cursor, limit: usize) -> Result<EventPage> {
+        let share = limit.min(MOST_FETCHED / self.names.len().max(1));
+        let list = |number| {
+            let (order, position) = (cursor.order(), cursor.position(number));
+            ListEvents { filter: filter.clone(), emails_only, order, position, limit: share }
+        };
+        let listings = self.ask_each(list).await?;
+        let examined = listings.iter().map(|listing| listing.examined).sum();
+        let changes = short_hash(&json!(Vec::from_iter(listings.iter().map(|listing| listing.changes))).to_string());
+        let slices = self.names.iter().zip(listings).map(|((number, _), listing)| (*number, listing.slice));
+        Ok(EventPage { page: cursor.page(slices.collect(), limit), examined, changes })
+    }
+}
