@@ -166,5 +166,4 @@ parameters! {
     usize: number => JsValue::from_f64(*number as f64);
     u32: number => JsValue::from(*number);
     u16: number => JsValue::from(*number);
-    bool: flag => JsValue::from(u8::from(*flag));
 }

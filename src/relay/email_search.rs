@@ -143,7 +143,8 @@ impl EmailQuery {
 
 impl<Key> Walk<Key> {
     fn page(&self, data: Vec<Value>) -> EmailPage {
-        EmailPage { data, next: format!("{}~{}", self.next, self.top), more: self.more }
+        let next = if self.more { format!("{}~{}", self.next, self.top) } else { self.next.to_string() };
+        EmailPage { data, next, more: self.more }
     }
 }
 

@@ -115,6 +115,7 @@ fn sendgrid_ids_are_the_one_that_sending_returned() {
 fn mailgun() {
     let failed = |severity, reason, message| json!({ "severity": severity, "reason": reason, "delivery-status": { "message": message, "description": "" } });
     let full = json!({ "delivery-status": { "bounce-type": "soft", "description": "Mailbox full" } });
+    let unknown = json!({ "delivery-status": { "bounce-type": "hard", "code": 550, "message": NO_USER } });
     let cases = [
         ("accepted", json!({ "method": "http" }), plain(Sent)),
         ("delivered", json!({ "delivery-status": { "code": 250, "message": "OK" } }), plain(Delivered)),
@@ -128,6 +129,7 @@ fn mailgun() {
         ("failed", failed("permanent", "old", GREYLISTED), soft(GREYLISTED)),
         ("failed", failed("permanent", "espblock", BLOCKED), soft(BLOCKED)),
         ("failed", failed("permanent", "generic", BLOCKED), because(Bounced, BLOCKED)),
+        ("failed", merged(failed("permanent", "generic", ""), &unknown), hard(NO_USER)),
         ("failed", failed("permanent", "suppress-bounce", ""), because(Failed, "suppress-bounce")),
         ("failed", failed("permanent", "suppress-unsubscribe", ""), because(Failed, "suppress-unsubscribe")),
         ("complained", json!({}), plain(Complained)),

@@ -139,7 +139,7 @@ test("a message with too many events to read says so", async (t) => {
   await notice(page, "too many events to read them all").waitFor();
 });
 
-test("an older gateway, which lacks these fields and refuses them, can still be read and edited", async (t) => {
+test("answers that lack these fields are shown without them, and an edit does not send them", async (t) => {
   await addEndpoint(t, "old");
   await gateway.send("main", receipt("sent", 3, "bo@example.com"));
   const page = await open(t, gateway, "#/sources");
@@ -154,6 +154,7 @@ test("an older gateway, which lacks these fields and refuses them, can still be 
   await goTo(page, "Endpoints");
   await link(page, "old").click();
   await button(page, "Edit").click();
+  await page.getByLabel("URL").fill(gateway.url);
   await button(page, "Save").click();
   await sees(page, "Saved old");
   assert.deepEqual([sent.includes("url"), sent.includes("concurrency")], [true, false]);

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
+import { root } from "../../scripts/shell.js";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
@@ -34,6 +35,13 @@ export async function newPage(t, { expected, ...options } = {}) {
   return context.newPage();
 }
 
+/** For a runtime that serves no files, which starts much sooner than one that does. */
+export function serveFiles(page) {
+  const fileOf = (url) => join(root, "dist/dashboard", new URL(url).pathname.slice(1) || "index.html");
+  const isFile = ({ pathname }) => !pathname.startsWith("/api/");
+  return page.route(isFile, (route) => route.fulfill({ path: fileOf(route.request().url()) }));
+}
+
 export async function signIn(page, token) {
   await page.getByLabel("Admin token").fill(token);
   await page.keyboard.press("Enter");
@@ -42,6 +50,7 @@ export async function signIn(page, token) {
 /** A page that is signed in, at a link such as `#/events`. */
 export async function open(t, gateway, link = "", options = {}) {
   const page = await newPage(t, options);
+  if (!gateway.hasAssets) await serveFiles(page);
   await page.goto(`${gateway.url}/${link}`);
   await signIn(page, gateway.token);
   await page.getByRole("navigation").waitFor();
@@ -58,7 +67,11 @@ export async function search(page, text) {
   await page.getByRole("searchbox").fill(text);
   await page.keyboard.press("Enter");
   await heading(page, `Results for ${text.trim()}`).waitFor();
-  await page.getByLabel("Loading").waitFor({ state: "detached" });
+  await loaded(page);
+}
+
+export function loaded(page) {
+  return page.waitForFunction(() => document.querySelector("main h1") && !document.querySelector(".skeleton"));
 }
 
 /** A Resend event about the receipt for an order. */

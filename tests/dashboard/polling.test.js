@@ -1,10 +1,8 @@
 // What an open tab costs in rows read and requests. The page's clock is stopped, and each poll is a jump of it.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { after, test } from "node:test";
-import { root } from "../../scripts/shell.js";
 import { PROBE, sendMany, startGateway, startOrigin, until } from "../gateway/harness.js";
-import { button, link, newPage, receipt, sees, signIn } from "./browser.js";
+import { button, link, loaded, newPage, receipt, sees, serveFiles, signIn } from "./browser.js";
 
 const [gateway, origin] = await Promise.all([startGateway({ main: PROBE }), startOrigin()]);
 after(() => Promise.all([gateway.stop(), origin.stop()]));
@@ -42,14 +40,7 @@ async function openTab(t, hash) {
   const open = new Set();
   page.on("request", (request) => (open.add(request), requests.push(request.url())));
   page.on("response", (response) => open.delete(response.request()));
-  // The runtime that counts rows serves no files.
-  await page.route(
-    ({ pathname }) => !pathname.startsWith("/api/"),
-    (route) => {
-      const file = new URL(route.request().url()).pathname.slice(1) || "index.html";
-      return route.fulfill({ path: join(root, "dist/dashboard", file) });
-    },
-  );
+  await serveFiles(page);
   /** Waits until the page has made no request in the time that one of the test's own took. */
   async function idle() {
     for (let seen; seen !== requests.length;) {
@@ -62,7 +53,7 @@ async function openTab(t, hash) {
   await page.clock.install();
   await page.goto(`${gateway.url}/${hash}`);
   await signIn(page, gateway.token);
-  await page.waitForFunction(() => document.querySelector("main h1") && !document.querySelector(".skeleton"));
+  await loaded(page);
   await idle();
   await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 2500);
   await idle();

@@ -155,8 +155,9 @@ test("from a new gateway to a receipt that is traced, replayed and signed with a
       "Duplicate 0",
       "Refused 0",
       "Delivered 5",
-      "Retried 0",
-      "Failed 3",
+      "Set for a retry 0",
+      "Out of attempts 3",
     ]);
+    assert.equal(await page.locator(".tile", { hasText: "Failed" }).locator("strong").textContent(), "0");
   });
 });

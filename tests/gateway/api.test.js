@@ -40,7 +40,13 @@ describe("API", { concurrency: 3 }, () => {
   test("every operation takes the parameters and gives the answer that the OpenAPI file says", async (t) => {
     const sources = { main: SOURCE, broken: { provider: "stripe", secret: "UNSET" } };
     const { gateway, origin } = await setUp(t, { sources, handler: () => 500, endpoint: { retry: [] } });
-    const data = { email_id: "m1", to: ["a@example.com"], bounce: { type: "Permanent" }, tags: { order: "1" } };
+    const data = {
+      email_id: "m1",
+      to: ["a@example.com"],
+      bounce: { type: "Permanent" },
+      tags: { order: "1" },
+      subject: "Hello",
+    };
     const receipt = await gateway.send("main", { type: "email.bounced", created_at: "2026-01-01T00:00:00Z", data });
     await gateway.send("broken", {});
     const event = await gateway.settled("failed");
@@ -55,12 +61,21 @@ describe("API", { concurrency: 3 }, () => {
       suppressions: "a@example.com",
     };
     const samples = { since: "", limit: "5", from: "2020-01-01", to: "2020-01-01" };
+    const bodies = {
+      putEndpoint: { url: origin.url, headers: { "x-key": "k" }, types: ["All", "*"] },
+      countReplay: { snapshot: true },
+      addSuppressions: { addresses: ["b@example.com"] },
+      checkSuppressions: { addresses: ["a@example.com"] },
+      removeSuppressions: { addresses: ["b@example.com"] },
+      importSuppressions: "email\nc@example.com\nnobody",
+      setSuppressionNote: { note: "Phoned" },
+    };
     const deletionsLast = operations.toSorted((a, b) => a.route.startsWith("DELETE") - b.route.startsWith("DELETE"));
     for (const { route, operationId, responses, parameters = [] } of deletionsLast) {
       const [method, path] = route.replace(/(\w+)\/\{\w+\}/, (_, kind) => `${kind}/${names[kind]}`).split(" ");
-      const body = operationId === "putEndpoint" ? { url: origin.url } : undefined;
+      const body = bodies[operationId];
       const answer = operationId === "receive" ? receipt : await gateway.api(method, path, body);
-      assert.ok(answer.status in responses, `${route}: ${answer.status} ${answer.bytes}`);
+      assert.ok(answer.status !== 400 && answer.status in responses, `${route}: ${answer.status} ${answer.bytes}`);
       const schema = responses[answer.status].content?.["application/json"]?.schema;
       if (schema) assert.deepEqual(departures(answer.body, schema), [], route);
       assert.notEqual(answer.body.data?.length, 0, `${route} lists something`);

@@ -84,7 +84,7 @@ describe("email", { concurrency: 3 }, () => {
     await until(async () => (await gateway.probe("cron")) && (await gateway.events()).length === 0);
     await gateway.send("main", bounce("m1", "Ann@Example.com"), { id: "first" });
     assert.deepEqual(await listed(), ["cy@example.com complained"], "the list and the removal outlive the events");
-    await gateway.send("main", bounce("m4", "ann@example.com"));
+    await gateway.send("main", { ...bounce("m4", "ann@example.com"), created_at: new Date() });
     assert.equal((await listed()).length, 2);
   });
 

@@ -52,6 +52,10 @@ class Gateway {
     this.#options = options;
   }
 
+  get hasAssets() {
+    return this.#options.assets === true;
+  }
+
   get pid() {
     return this.#process.pid;
   }
@@ -102,14 +106,14 @@ class Gateway {
     return { status: response.status, headers: response.headers, bytes, body: isJson ? JSON.parse(bytes) : `${bytes}` };
   }
 
-  api(method, path, body) {
-    const headers = { authorization: `Bearer ${this.token}` };
+  api(method, path, body, more) {
+    const headers = { authorization: `Bearer ${this.token}`, ...more };
     return this.fetch(path, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
   }
 
   /** The body of an API call that must succeed. */
-  async ok(method, path, body) {
-    const answer = await this.api(method, path, body);
+  async ok(method, path, body, headers) {
+    const answer = await this.api(method, path, body, headers);
     if (answer.status >= 300) throw new Error(`${method} ${path}: ${answer.status} ${answer.bytes}`);
     return answer.body;
   }

@@ -4,6 +4,7 @@
 
 mod groups;
 mod ingest;
+mod input;
 mod memory;
 mod paging;
 mod policy;

@@ -32,7 +32,7 @@ export function MessagePage({ id, recipient }: { id: string; recipient: string |
               about={everyone}
               back={back}
             />
-            {!message.complete && !only && (
+            {message.complete === false && !only && (
               <Notice tone="warn">
                 <b>This message has too many events to read them all.</b> Its status and recipients come from the first
                 and last of them, and from its latest bounce, failure and complaint.{" "}

@@ -1,8 +1,8 @@
 import { useRef, useState } from "preact/hooks";
 import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY } from "../../gateway-api.ts";
-import { path } from "../../gateway-helpers.ts";
+import { type List, path } from "../../gateway-helpers.ts";
 import { type ApiError, get } from "../lib/api.ts";
-import { change } from "../lib/change.ts";
+import { change, isLastInDoubt } from "../lib/change.ts";
 import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, CheckboxGroup, Choice, Field, VERBATIM } from "../ui/fields.tsx";
@@ -16,7 +16,11 @@ type Texts = ReturnType<typeof textsOf>;
 export function AddEndpointDialog() {
   const texts = textsOf(undefined);
   async function run(form: FormData) {
-    const route = path`/endpoints/${readName(form)}`;
+    const name = readName(form);
+    // After a lost answer, the one that is there may be the user's own, and asking again gives its secret.
+    const others = isLastInDoubt() ? [] : (await get<List<Endpoint>>("/endpoints")).data;
+    if (others.some((other) => other.name === name)) throw new Error(`There is an endpoint named ${name} already.`);
+    const route = path`/endpoints/${name}`;
     const headers = { "if-none-match": "*" };
     return <SecretDialog of={await change<Endpoint>("PUT", route, readChanges(form, texts), { headers })} />;
   }

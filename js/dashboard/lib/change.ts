@@ -13,7 +13,7 @@ interface ChangeOptions {
 }
 
 /** Only the last is kept: after any other change, a press is a new wish. */
-let last: { intent: unknown; key: string; body: object | undefined; until: number } | undefined;
+let last: { intent: unknown; key: string; body: object | undefined; until: number; isInDoubt?: boolean } | undefined;
 
 export async function change<Answer = void>(
   method: string,
@@ -27,11 +27,11 @@ export async function change<Answer = void>(
   try {
     const init = { method, body: encode(sent.body), headers: { ...headers, "idempotency-key": sent.key } };
     const answer = await answerOf<Answer>(await request(path, init));
-    sent.until = Date.now() + lingerMs;
+    Object.assign(sent, { until: Date.now() + lingerMs, isInDoubt: false });
     return answer;
   } catch (error) {
     const { isInDoubt, message, status, code } = error as ApiError;
-    sent.until = isInDoubt ? Date.now() + IN_DOUBT_MS : 0;
+    Object.assign(sent, { until: isInDoubt ? Date.now() + IN_DOUBT_MS : 0, isInDoubt });
     if (!isInDoubt) throw error;
     throw new ApiError(
       `${message} It may have gone through. Trying again is safe: it is done only once.`,
@@ -41,6 +41,11 @@ export async function change<Answer = void>(
   } finally {
     refresh();
   }
+}
+
+/** Whether the last change may have been made without the user having heard so. */
+export function isLastInDoubt(): boolean {
+  return last?.isInDoubt === true;
 }
 
 /** `randomUUID` exists only on https and localhost. */

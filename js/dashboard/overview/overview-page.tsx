@@ -106,7 +106,7 @@ function Charts({ stats: { series: steps, totals, stepSeconds } }: { stats: Stat
     series("Refused", "amber", (counts) => counts.refused),
   ];
   const outgoing = [
-    series("Succeeded", "green", (counts) => counts.delivered),
+    series("Delivered", "green", (counts) => counts.delivered),
     series("Set for a retry", "amber", (counts) => counts.retried),
     series("Out of attempts", "red", (counts) => counts.failed),
   ];
@@ -117,7 +117,7 @@ function Charts({ stats: { series: steps, totals, stepSeconds } }: { stats: Stat
   return (
     <div class="thirds">
       <Chart title="Incoming" shape="bars" series={incoming} format={whole} {...shared} />
-      <Chart title="Attempts" shape="bars" series={outgoing} format={whole} {...shared} />
+      <Chart title="Deliveries" shape="bars" series={outgoing} format={whole} {...shared} />
       <Chart title="Latency, estimated" shape="lines" series={latency} format={duration} {...shared} />
     </div>
   );

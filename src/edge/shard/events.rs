@@ -7,8 +7,8 @@ use wasm_bindgen::JsValue;
 use worker::js_sys::Uint8Array;
 
 use super::email_column::EmailColumn;
-use super::keys;
 use super::stored_body::{PIECE_BYTES, SqlBody};
+use super::{flag_column, keys};
 use crate::edge::sql::{Blob, JsonColumn, Parameter, Sql};
 use crate::relay::cursor::Order;
 use crate::relay::memory::SMALL_BODY_BYTES;
@@ -102,8 +102,7 @@ fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, b
     let (key, labels) = (keys::stored_key(&event.key), &event.labels);
     let insert =
         "INSERT INTO events (seq, key, layout, targets, subject, occurred_at, type, sender_id, id_in_key, size,
-        content_type, email, headers, body, shown_headers) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT (key) DO NOTHING";
+        content_type, email, headers, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING";
     sql.changes(
         insert,
         &[
@@ -115,13 +114,12 @@ fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, b
             &event.occurred_at,
             &labels.event_type,
             &labels.sender_id,
-            &(keys::id_in(&key) == labels.sender_id.as_deref()),
+            &flag_column::value(keys::id_in(&key) == labels.sender_id.as_deref(), deposit.shown_headers.as_ref()),
             &event.size,
             &deposit.content_type,
             &EmailColumn::of(labels).map(JsonColumn),
             &JsonColumn(&deposit.headers),
             body,
-            &deposit.shown_headers.as_ref().map(|shown| shown.0.as_str()),
         ],
     )
 }

@@ -4,6 +4,7 @@
 mod driver;
 mod email_column;
 mod events;
+mod flag_column;
 mod keys;
 mod search;
 mod stored_body;
@@ -31,7 +32,7 @@ use driver::Driver;
 
 const SCHEMA: Schema = Schema {
     migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))],
-    additions: &[include_str!("addition-1.sql"), include_str!("addition-2.sql"), include_str!("../answers-1.sql")],
+    additions: &[include_str!("addition-1.sql"), include_str!("../answers-1.sql")],
 };
 
 #[wasm_bindgen(js_name = Shard)]

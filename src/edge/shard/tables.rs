@@ -7,10 +7,9 @@ use worker::js_sys::Uint8Array;
 
 use super::email_column::EmailColumn;
 use super::stored_body::SqlBody;
-use super::{events, keys, search};
+use super::{events, flag_column, keys, search};
 use crate::edge::sql::{JsonColumn, Sql};
 use crate::email::Email;
-use crate::relay::carried::ShownHeaders;
 use crate::relay::delivery::{Delivery, State};
 use crate::relay::event::Labels;
 use crate::relay::shard::{
@@ -35,7 +34,7 @@ struct OutboxRow {
 #[derive(Deserialize)]
 struct HeadersRow {
     headers: JsonColumn<BTreeMap<String, String>>,
-    shown_headers: Option<String>,
+    flag: String,
 }
 
 impl Tables for Sql {
@@ -83,10 +82,10 @@ impl Tables for Sql {
     }
 
     fn headers(&self, seq: Seq) -> Result<Option<StoredHeaders>> {
-        let row = self.row("SELECT headers, shown_headers FROM events WHERE seq = ?", &[&seq])?;
+        let row = self.row("SELECT headers, CAST(id_in_key AS TEXT) AS flag FROM events WHERE seq = ?", &[&seq])?;
         Ok(row.map(|row: HeadersRow| StoredHeaders {
             forwarded: row.headers.0,
-            shown: row.shown_headers.map(ShownHeaders),
+            shown: flag_column::shown_headers(&row.flag),
         }))
     }
 

@@ -3,6 +3,7 @@
 mod alarms;
 mod alerts;
 mod bounds;
+mod counts;
 mod email;
 mod first_release;
 mod layouts;

@@ -56,6 +56,7 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("stale mark", 500),
     ("single replay", 50),
     ("bulk replay", 400),
+    ("count with failures", 15),
     ("endpoint changed", 100),
     ("endpoint deleted", 10),
     ("endpoint switched on", 7),
