@@ -163,8 +163,8 @@ impl SourceSettings {
         let message = match is_shown {
             true => format!("The Worker secret {name} is not set. Run `wrangler secret put {name}`."),
             false => format!(
-                "No Worker secret has the name that `{key}` gives. It must be a name and not the secret itself, and \
-                 in case it is, only a name in capitals is shown. Set it with `wrangler secret put`."
+                "No Worker secret has the name that `{key}` gives. Give a name, not the secret itself, and set it with \
+                 `wrangler secret put`. Only a name in capitals is shown here, since any other could be a secret."
             ),
         };
         value.ok_or_else(|| crate::Error::new(Code::InvalidSecret, message).into())

@@ -155,8 +155,8 @@ test("from a new gateway to a receipt that is traced, replayed and signed with a
       "Duplicate 0",
       "Refused 0",
       "Delivered 5",
-      "Set for a retry 0",
-      "Out of attempts 3",
+      "To retry 0",
+      "Exhausted 3",
     ]);
     assert.equal(await page.locator(".tile", { hasText: "Failed" }).locator("strong").textContent(), "0");
   });

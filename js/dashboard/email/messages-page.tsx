@@ -44,7 +44,7 @@ function MessageTable({ messages }: { messages: Message[] }) {
             <Outcomes of={message} />
           </td>
           <td class="fill">
-            <Tags of={message.sharedTags} />
+            <Tags of={message.sharedTags} most={4} />
           </td>
           <td class="muted wide-only">{message.source}</td>
           <TimeCell at={message.updatedAt} href={links.message(message.id)} />

@@ -39,7 +39,7 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
       <div class="toolbar">
         <input
           aria-label="Address starts with, or @domain"
-          placeholder="Address starts with…, or @domain"
+          placeholder="Start of address, or @domain"
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
           {...VERBATIM}

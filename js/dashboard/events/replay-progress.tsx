@@ -79,7 +79,7 @@ function Progress({ of: replay }: { of: Replay }) {
       <div class="progress">
         <progress
           aria-label="Replay progress"
-          class={failed > 0 ? "bad" : undefined}
+          class={failed > 0 && pending === 0 ? "bad" : undefined}
           max={Math.max(queued, 1)}
           value={delivered}
         />
@@ -101,7 +101,7 @@ function Progress({ of: replay }: { of: Replay }) {
           {count(pending)} waiting, because {endpoint} {WAITS[reason]}.
         </small>
       ))}
-      {pending > 0 && failedAttempts > 0 && (
+      {pending > 0 && failedAttempts > failed && (
         <small class="caution">
           {plural(failedAttempts, "attempt")} failed. Retries follow the endpoint's schedule.
         </small>

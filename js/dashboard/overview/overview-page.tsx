@@ -107,8 +107,8 @@ function Charts({ stats: { series: steps, totals, stepSeconds } }: { stats: Stat
   ];
   const outgoing = [
     series("Delivered", "green", (counts) => counts.delivered),
-    series("Set for a retry", "amber", (counts) => counts.retried),
-    series("Out of attempts", "red", (counts) => counts.failed),
+    series("To retry", "amber", (counts) => counts.retried),
+    series("Exhausted", "red", (counts) => counts.failed),
   ];
   const latency = [
     series("Median", "indigo", (counts) => counts.latency.p50Ms),

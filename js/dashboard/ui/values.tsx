@@ -51,14 +51,17 @@ export function Time({ at, full }: { at: string; full?: boolean }) {
   );
 }
 
-export function Tags({ of }: { of: Record<string, string> }) {
+export function Tags({ of, most }: { of: Record<string, string>; most?: number }) {
+  const all = Object.entries(of);
+  const shown = all.slice(0, most);
   return (
     <span class="tags">
-      {Object.entries(of).map(([name, value]) => (
+      {shown.map(([name, value]) => (
         <a key={name} class="tag" href={links.search(tagText(name, value))}>
           {tagText(name, value)}
         </a>
       ))}
+      {all.length > shown.length && <small>and {all.length - shown.length} more</small>}
     </span>
   );
 }
