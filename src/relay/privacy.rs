@@ -44,13 +44,20 @@ pub fn query_without_secrets(query: &str, secrets: &[&str]) -> String {
 pub fn storable_value<'a>(name: &str, value: &'a str, secrets: &[&str]) -> Option<&'a str> {
     let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic());
     let is_named_so = !name.ends_with("idempotency-key")
-        && words.any(|word| is_credential_name(word) || SESSION_WORDS.contains(&word));
+        && words.any(|word| is_credential_name(word) || SESSION_WORDS.iter().any(|part| word.contains(part)));
     let scheme = value.split_once(' ').map_or("", |(scheme, _)| scheme);
     let has_scheme = scheme.eq_ignore_ascii_case("bearer") || scheme.eq_ignore_ascii_case("basic");
+    // Every JSON Web Token starts so.
+    let is_token = value.starts_with("eyJ");
     // Proxies repeat the request's URL in headers, with any token in its query and any password before its host.
-    let value = if value.starts_with(['/', 'h']) { value.split('?').next().unwrap_or_default() } else { value };
-    let has_password = value.starts_with("http") && value.contains('@');
-    if is_named_so || has_scheme || has_password || holds_secret(value, secrets) { None } else { Some(value) }
+    let is_url = ["/", "http://", "https://"].iter().any(|start| value.starts_with(start));
+    let value = if is_url { value.split('?').next().unwrap_or_default() } else { value };
+    let has_password = is_url && value.contains('@');
+    if is_named_so || has_scheme || is_token || has_password || holds_secret(value, secrets) {
+        None
+    } else {
+        Some(value)
+    }
 }
 
 fn is_credential_name(letters: &str) -> bool {

@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { sign } from "../../dist/index.js";
-import { SECRET, SOURCE, startGateway } from "../gateway/harness.js";
+import { SECRET, SOURCE, startGateway, startOrigin } from "../gateway/harness.js";
 import { button, goTo, heading, link, open, sees } from "./browser.js";
 
 const sources = {
@@ -12,8 +12,10 @@ const sources = {
   phone: { provider: "twilio", secret: "SECRET" },
   rotating: { provider: "resend", secret: ["NEXT_SECRET", "SECRET"] },
   billing: { provider: "stripe", secret: "SECRET" },
+  mail: { provider: "postmark", secret: "LOGIN" },
+  unset: { provider: "github", secret: "github_secret" },
 };
-const gateway = await startGateway({ assets: true, sources });
+const gateway = await startGateway({ assets: true, sources, secrets: { LOGIN: "shop:password" } });
 after(() => gateway.stop());
 
 async function eventLink(path, init) {
@@ -63,6 +65,43 @@ test("a source's warnings, and the requests that need the server's own answer, a
   await goTo(page, "Sources");
   await sees(page, listed.find(({ name }) => name === "billing").ownAnswer);
   await sees(page, warning);
+});
+
+test("a source that refuses is not ready, and one that needs a password or a secret says so", async (t) => {
+  await gateway.fetch("/in/mail", { method: "POST", body: "{}" });
+  const page = await open(t, gateway, "#/sources");
+  const card = (name) => page.locator(".card", { has: page.getByRole("heading", { name }) });
+  await sees(card("mail"), gateway.url.replace("://", "://user:password@"));
+  await sees(card("mail").locator("header"), "Refusing");
+  await sees(card("unset"), "The secret that wrangler.toml names is not set");
+});
+
+test("an event shows its headers, its byte-order mark, and its history at a deleted endpoint", async (t) => {
+  const origin = await startOrigin(() => ({ status: 302, headers: { location: "/login" }, body: "x".repeat(2000) }));
+  t.after(async () => (await gateway.api("DELETE", "/api/endpoints/shop"), origin.stop()));
+  const add = () => gateway.ok("PUT", "/api/endpoints/shop", { url: origin.url, retry: "none" });
+  await add();
+  await gateway.send("main", '\uFEFF{"a":1}', { headers: { "x-request-id": "r1" } });
+  const { id } = await gateway.settled("failed");
+  await gateway.ok("DELETE", "/api/endpoints/shop");
+  const page = await open(t, gateway, `#/events/${id}`, { permissions: ["clipboard-read", "clipboard-write"] });
+  for (const text of [
+    "x-request-id: r1",
+    "has been deleted since",
+    "not followed. Its Location is /login",
+    "was cut here",
+  ]) {
+    await sees(page, text);
+  }
+  await button(page, "Copy the payload").click();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), '\uFEFF{"a":1}');
+
+  origin.handler = () => 200;
+  await add();
+  await button(page, "Replay").click();
+  await sees(page.locator(".page-header"), "Delivered");
+  assert.deepEqual(await page.locator(".attempt .badge").allTextContents(), ["200", "302"]);
+  assert.equal(await page.getByRole("heading", { name: "To shop" }).count(), 1);
 });
 
 test("a warning about a change stays until it is closed, beside any new secret", async (t) => {

@@ -69,7 +69,7 @@ describe("history", { concurrency: 3 }, () => {
 
   test("has a request's headers without its credentials, and endpoints get no more of them", async (t) => {
     const { gateway, origin } = await setUp(t, { main: PROBE });
-    const plain = { "user-agent": "Sender/1", "x-request-id": "r1", "x-idempotency-key": "i1", "x-author": "ann" };
+    const plain = { "user-agent": "Sender/1", "x-request-id": "r1", "x-idempotency-key": "i1", "x-author": "how? ann" };
     const hidden = {
       authorization: "hush",
       cookie: "hush",
@@ -77,6 +77,8 @@ describe("history", { concurrency: 3 }, () => {
       "x-auth-user": "hush",
       "cf-access-jwt-assertion": "hush",
       "x-hub-signature-256": "hush",
+      "x-oidc-data": "eyJhush",
+      "x-sessionid": "hush",
       "x-proxy": "Bearer hush",
       "x-login": "https://ann:hush@example.com/",
       "x-echo": `the ${SECRET}`,
@@ -108,6 +110,18 @@ describe("history", { concurrency: 3 }, () => {
     assert.deepEqual(
       [large.requestHeadersTruncated, "x-b" in large.requestHeaders, large.requestHeaders["x-c"]],
       [true, false, "c"],
+    );
+  });
+
+  test("finds an event that has headers by its sender's id, whether or not that is its key", async (t) => {
+    const { gateway } = await setUp(t, {
+      sources: { main: SOURCE, hashed: { ...SOURCE, dedup: "body" } },
+      endpoint: null,
+    });
+    for (const source of ["main", "hashed"]) await gateway.send(source, {}, { id: "m1" });
+    assert.deepEqual(
+      (await gateway.events("senderId=m1")).map(({ source }) => source),
+      ["main", "hashed"],
     );
   });
 

@@ -13,7 +13,7 @@ fn texts(list: &[&str]) -> Vec<String> {
 }
 
 fn addresses(file: &[u8], column: Option<&str>) -> Result<String, String> {
-    let import = Import::read(file, column, None, NOW).map_err(|problem| problem.message)?;
+    let import = Import::read(file, column, NOW).map_err(|problem| problem.message)?;
     let skipped = import.skipped_rows.iter().map(|row| format!("line {}", row.line));
     Ok(Vec::from_iter(import.suppressions.into_iter().map(|entry| entry.address).chain(skipped)).join(", "))
 }
@@ -114,6 +114,7 @@ fn a_file_gives_the_same_addresses_however_it_was_saved() {
 fn no_row_of_a_file_is_dropped_or_guessed_at_in_silence() {
     let file = b"email,n\n\n\noops,1\na@x.com,2\n,3\n";
     assert_eq!(addresses(file, None).as_deref(), Ok("a@x.com, line 4, line 6"));
+    assert_eq!(addresses(b"email\r\n\r\noops\r\na@x.com\r\nno\r\n", None).as_deref(), Ok("a@x.com, line 3, line 5"));
     assert_eq!(addresses(b"a@x\nb@x.com\n", None).as_deref(), Ok("b@x.com, line 1"));
     let two = b"Customer,Owner\na@x.com,b@x.com\n";
     assert_eq!([Some("owner"), Some("2")].map(|column| addresses(two, column).unwrap()), ["b@x.com"; 2]);
@@ -132,7 +133,7 @@ fn no_row_of_a_file_is_dropped_or_guessed_at_in_silence() {
 #[wasm_bindgen_test(unsupported = test)]
 fn a_reason_is_told_from_a_servers_words() {
     let file = b"Email,Reason\na@x.com,HardBounce\nb@x.com,Spam Complaint\nc@x.com,550 spam trap\na@x.com,complaint\n";
-    let import = Import::read(file, None, None, NOW).unwrap();
+    let import = Import::read(file, None, NOW).unwrap();
     let outline = import
         .suppressions
         .iter()

@@ -134,7 +134,7 @@ pub async fn import(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Resp
     let dry_run = fields.take_if("dryRun", "true or false", |text: &String| text == "true" || text == "false")?;
     fields.finish()?;
     let file = request.file.as_ref().map_or(&[][..], |file| &file.bytes);
-    let import = Import::read(file, column.as_deref(), note.as_deref(), host::now())?;
+    let import = Import::read(file, column.as_deref(), host::now())?;
     let (mut view, found) = (json!(import), import.suppressions.len());
     view["found"] = found.into();
     view["sample"] = import.suppressions.iter().take(5).map(|entry| entry.address.as_str()).collect();
@@ -143,8 +143,10 @@ pub async fn import(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Resp
     }
     let mut added = 0;
     for (index, part) in import.suppressions.chunks(CHANGED_PER_CALL).enumerate() {
+        let noted = |entry: &Suppression| Suppression { note: entry.note.clone().or(note.clone()), ..entry.clone() };
+        let change = SuppressionChange::AddAll(part.iter().map(noted).collect());
         let key = request.key.as_ref().map(|key| key.for_part(index));
-        let answer = request.control(ChangeSuppressions { change: SuppressionChange::AddAll(part.into()), key }).await;
+        let answer = request.control(ChangeSuppressions { change, key }).await;
         let say_how_far = |problem: Problem| {
             let done = format!(
                 "{} of the {found} addresses are in. Import the file again for the rest.",

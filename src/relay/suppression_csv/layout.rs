@@ -8,6 +8,7 @@ use crate::relay::text::clip;
 use crate::relay::{Result, invalid};
 
 const ROWS_LOOKED_AT: usize = 200;
+const BYTES_LOOKED_AT: usize = 256 * 1024;
 
 /// Of equally good ones, the last is taken.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
@@ -49,6 +50,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(text: &str, wanted: Option<&str>) -> Result<Self> {
+        let text = clip(text, BYTES_LOOKED_AT);
         let samples =
             DELIMITERS.map(|delimiter| (delimiter, Vec::from_iter(rows::read(text, delimiter).take(ROWS_LOOKED_AT))));
         let fit = |sample: &[Row]| {

@@ -59,9 +59,8 @@ pub fn export_row(suppression: &Suppression) -> String {
 }
 
 impl Import {
-    /// `column` is a heading or a number from 1, for a file that has addresses in several. `note` is for each row that
-    /// has none of its own.
-    pub fn read(file: &[u8], column: Option<&str>, note: Option<&str>, now: Millis) -> Result<Self> {
+    /// `column` is a heading or a number from 1, for a file that has addresses in several.
+    pub fn read(file: &[u8], column: Option<&str>, now: Millis) -> Result<Self> {
         let text = rows::text_of(file)?;
         let layout = Layout::of(&text, column)?;
         let mut import =
@@ -71,7 +70,7 @@ impl Import {
             row.check_quotes(layout.delimiter, layout.address)?;
             match cleaned(row.cell(layout.address)) {
                 Ok(address) => {
-                    let new = suppression_in(&row, &layout, address.clone(), note, now);
+                    let new = suppression_in(&row, &layout, address.clone(), now);
                     let joined = by_address.remove(&address).map_or_else(|| new.clone(), |first| first.joined_by(&new));
                     by_address.insert(address, joined);
                 }
@@ -93,7 +92,7 @@ impl Import {
     }
 }
 
-fn suppression_in(row: &Row, layout: &Layout, address: String, usual_note: Option<&str>, now: Millis) -> Suppression {
+fn suppression_in(row: &Row, layout: &Layout, address: String, now: Millis) -> Suppression {
     let texts = |columns: &[usize]| {
         Vec::from_iter(columns.iter().map(|index| row.cell(*index)).filter(|cell| !cell.is_empty()))
     };
@@ -107,7 +106,7 @@ fn suppression_in(row: &Row, layout: &Layout, address: String, usual_note: Optio
     if reason != SuppressionReason::Complained && !texts(&layout.complaint_times).is_empty() {
         suppression.later.push(Ground::without_event(SuppressionReason::Complained, None, now));
     }
-    Suppression { note: note.or(usual_note.map(String::from)), ..suppression }
+    Suppression { note, ..suppression }
 }
 
 fn reason_named(text: &str) -> Option<SuppressionReason> {

@@ -16,14 +16,15 @@ pub struct Row {
     cells: StringRecord,
 }
 
-/// With `\n` for every line end. Bytes that are not UTF-8 do no harm in the names and notes where they are usual, and
+/// Bytes that are not UTF-8 do no harm in the names and notes where they are usual, and
 /// make an address fail.
 pub fn text_of(file: &[u8]) -> Result<Cow<'_, str>> {
     if file.contains(&0) {
         return Err(invalid!("The file is not UTF-8 text; it may be UTF-16 or a workbook. Save it as \"CSV UTF-8\"."));
     }
     let text = String::from_utf8_lossy(file);
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
+    // Lines are counted by `\n`, and Excel for the Mac used to end them with `\r` alone.
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
     match text.lines().position(|line| line.len() > MAX_LINE_BYTES) {
         Some(index) => {
             Err(invalid!("Line {} is longer than 64 KiB. Put each address on a line of its own.", index + 1))
@@ -39,7 +40,8 @@ pub fn read(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     let row = move |cells: StringRecord| {
         // The reader's position is where the last row ended, before any empty lines.
         let (line, start) = cells.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        let empty_lines = text.as_bytes()[start..].iter().take_while(|byte| **byte == b'\n').count();
+        let line_ends = text.as_bytes()[start..].iter().take_while(|byte| b"\r\n".contains(byte));
+        let empty_lines = line_ends.filter(|byte| **byte == b'\n').count();
         Row { line: line + empty_lines as u64, cells }
     };
     // Text that is UTF-8, in rows of any length, gives the reader nothing to fail on.
