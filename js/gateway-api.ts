@@ -721,7 +721,10 @@ export interface components {
       at: string;
       type: string | null;
       kind: components["schemas"]["EmailKind"];
+      /** @description In a recipient's own timeline, no other is named. */
       recipients: string[];
+      /** @description How many the event names. */
+      recipientCount: number;
       permanent: boolean | null;
       reason: string | null;
     };

@@ -4,9 +4,9 @@ use super::text::clip;
 use super::{Result, invalid};
 use crate::email::MAX_TEXT_BYTES;
 
-const QUOTES: [char; 11] = ['"', '\'', '`', '‘', '’', '“', '”', '„', '«', '»', '´'];
-const OPENINGS: [char; 3] = ['<', '(', '['];
-const CLOSINGS: [char; 6] = ['>', ')', ']', '.', ',', ';'];
+const QUOTES: [char; 15] = ['"', '\'', '`', '‘', '’', '“', '”', '„', '«', '»', '´', '「', '」', '『', '』'];
+const OPENINGS: [char; 6] = ['<', '(', '[', '（', '【', '•'];
+const CLOSINGS: [char; 12] = ['>', ')', ']', '.', ',', ';', '）', '】', '。', '，', '、', '；'];
 
 /// What may stand before the `@`, beside letters and digits. A star could, but whoever types one means a wildcard.
 const LOCAL_SIGNS: &str = "!#$%&'+-/=?^_`{|}~.";
@@ -33,13 +33,9 @@ fn unwrapped(text: &str) -> &str {
 
 fn fault(address: &str) -> Option<&'static str> {
     let Some((local, domain)) = address.split_once('@') else { return Some("it has no @") };
-    // Beyond ASCII there are marks that belong to a letter. U+FFFD stands for bytes that were not UTF-8.
-    let is_letter = |letter: char| {
-        letter.is_alphanumeric()
-            || !letter.is_ascii() && !letter.is_whitespace() && !QUOTES.contains(&letter) && letter != '\u{fffd}'
-    };
-    let is_label =
-        |label: &str| !label.is_empty() && label.chars().all(|letter| is_letter(letter) || "-_".contains(letter));
+    // The letters and digits of any script, with the marks that belong to them, and `_`.
+    let is_letter = unicode_ident::is_xid_continue;
+    let is_label = |label: &str| !label.is_empty() && label.chars().all(|letter| is_letter(letter) || letter == '-');
     Some(if domain.contains('@') {
         "it has more than one @"
     } else if local.is_empty() || address.contains('*') {
@@ -59,10 +55,10 @@ fn fault(address: &str) -> Option<&'static str> {
     })
 }
 
-/// Soft hyphens, spaces and joiners of no width, marks of writing direction, and byte-order marks.
+/// Soft hyphens, spaces and joiners of no width, fillers, tags, marks of writing direction, and byte-order marks.
 fn is_invisible(letter: char) -> bool {
     matches!(
         letter,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
-    )
+    ) || matches!(letter, '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
 }

@@ -3,6 +3,7 @@
 //! Neither is stored, so a page walks the events that match. Each is listed at the newest of its events, and only there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -17,7 +18,6 @@ use super::message::{Addressed, Timeline, TimelineEvent};
 use super::network::Network;
 use super::text::address;
 use crate::email::Kind;
-use crate::email::senders::sendgrid_message_id;
 
 /// One send can have thousands of events, which a page must get past to reach other messages.
 const EVENTS_PER_STEP: usize = 500;
@@ -40,7 +40,7 @@ pub struct EmailPage {
 
 struct Walk<Key> {
     /// Each key that was met, with the event that it was first met at.
-    found: Vec<(Key, StoredEvent)>,
+    found: Vec<(Key, Rc<StoredEvent>)>,
     /// The id of the event that the first page began with. What has arrived since was on no page.
     top: String,
     next: Cursor,
@@ -48,11 +48,11 @@ struct Walk<Key> {
 }
 
 pub async fn message(shards: &Shards<'_, impl Network>, id: String) -> Result<Option<Value>> {
-    let id = known_message_id(shards, id).await?;
+    let id = shards.stored_message_id(id).await?;
     Ok(message_timelines(shards, vec![id.clone()]).await?.get(&id).and_then(|timeline| timeline.message_view(&id)))
 }
 
-pub async fn messages(shards: &Shards<'_, impl Network>, mut query: EmailQuery) -> Result<EmailPage> {
+pub async fn messages(shards: &Shards<'_, impl Network>, query: &EmailQuery) -> Result<EmailPage> {
     let walk = query.walk(shards, |event| Vec::from_iter(message_id_of(event).cloned())).await?;
     let timelines = message_timelines(shards, walk.found.iter().map(|(id, _)| id.clone()).collect()).await?;
     let views = walk.found.iter().filter_map(|(id, event)| {
@@ -63,7 +63,7 @@ pub async fn messages(shards: &Shards<'_, impl Network>, mut query: EmailQuery) 
 }
 
 /// An entry for each recipient of each message. An event that names no message is an entry by itself.
-pub async fn by_recipient(shards: &Shards<'_, impl Network>, mut query: EmailQuery) -> Result<EmailPage> {
+pub async fn by_recipient(shards: &Shards<'_, impl Network>, query: &EmailQuery) -> Result<EmailPage> {
     let wanted = query.filter.recipient.clone();
     let keys_of = |event: &StoredEvent| {
         let recipients = event.labels.addresses().map(|recipient| address(recipient));
@@ -79,7 +79,7 @@ pub async fn by_recipient(shards: &Shards<'_, impl Network>, mut query: EmailQue
     let views = walk.found.iter().filter_map(|(key, event)| {
         let mut events = Vec::from_iter(parts.iter_mut().filter_map(Iterator::next).flatten());
         if message_id_of(event).is_none() {
-            events = vec![TimelineEvent { event: event.clone(), is_sample: false }];
+            events = vec![TimelineEvent::new(StoredEvent::clone(event), false).narrowed_to(&key.recipient)];
         }
         let timeline = Timeline::of(events);
         let is_wanted = query.status.is_none_or(|status| timeline.status_for(&key.recipient) == Some(status));
@@ -95,20 +95,17 @@ pub async fn by_recipient(shards: &Shards<'_, impl Network>, mut query: EmailQue
 impl EmailQuery {
     /// Goes on until there are `limit` keys. An event's keys stay together, so there may be more.
     async fn walk<Key: Ord + Clone>(
-        &mut self,
+        &self,
         shards: &Shards<'_, impl Network>,
         keys_of: impl Fn(&StoredEvent) -> Vec<Key>,
     ) -> Result<Walk<Key>> {
-        if let Some(id) = self.filter.message_id.take() {
-            self.filter.message_id = Some(known_message_id(shards, id).await?);
-        }
         let since = self.since.as_deref().map(|since| since.split_once('~').unwrap_or((since, "")));
         let next = since.map_or(Ok(Cursor::start(Order::Desc)), |(cursor, _)| Cursor::parse(cursor, Order::Desc))?;
         let mut walk = Walk { found: Vec::new(), top: since.map_or("", |(_, top)| top).into(), next, more: true };
         let (mut met, mut examined, mut step) = (BTreeSet::new(), 0, self.limit);
         while walk.more && walk.found.len() < self.limit && examined < MOST_EXAMINED {
             let listing = shards.page(&self.filter, true, walk.next.clone(), step).await?;
-            let mut events = listing.page.items.into_iter().peekable();
+            let mut events = listing.page.items.into_iter().map(Rc::new).peekable();
             (walk.next, walk.more) = (listing.page.next, listing.page.more);
             while let Some(event) = events.next() {
                 if walk.top.is_empty() {
@@ -146,17 +143,6 @@ impl<Key> Walk<Key> {
         let next = if self.more { format!("{}~{}", self.next, self.top) } else { self.next.to_string() };
         EmailPage { data, next, more: self.more }
     }
-}
-
-/// SendGrid's logs show a message's id with a suffix for each recipient, and that is what people copy.
-async fn known_message_id(shards: &Shards<'_, impl Network>, id: String) -> Result<String> {
-    let shortened = sendgrid_message_id(&id);
-    if shortened == id {
-        return Ok(id);
-    }
-    let filter = Filter { message_id: Some(id.clone()), ..Filter::default() };
-    let found = shards.page(&filter, true, Cursor::start(Order::Desc), 1).await?.page.items;
-    Ok(if found.is_empty() { shortened.into() } else { id })
 }
 
 async fn message_timelines(shards: &Shards<'_, impl Network>, ids: Vec<String>) -> Result<BTreeMap<String, Timeline>> {

@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::address::cleaned;
-use super::config::Config;
 use super::delivery::Status;
 use super::event::Labels;
 use super::fields::Fields;
-use super::patterns::{selects, source_warnings, type_warnings};
+use super::patterns::selects;
 use super::text::{address, format_time, label, parse_time};
 use super::{Millis, Problem, invalid};
 use crate::email::Kind;
@@ -35,8 +33,8 @@ pub struct Filter {
     /// `status=backlog`: a delivery is pending or parked. It is not a `Status`, since a replay's filter is stored, and
     /// an earlier release could not read the registry if it held a status that it did not know.
     pub is_backlog: bool,
-    /// For a replay: only to the endpoints that have had the event.
-    pub without_backfill: bool,
+    /// For a replay: whether it goes to endpoints that never had the event. If unsaid it does, unless it is of failures.
+    pub backfill: Option<bool>,
     /// For a replay: only what matched at this time already.
     pub as_of: Option<Millis>,
 }
@@ -67,30 +65,18 @@ impl Filter {
             from: time("from", text("from")?)?,
             to: time("to", text("to")?)?,
             message_id: text("messageId")?.map(|text| message_id(&text)),
-            recipient: text("recipient")?.map(|text| cleaned(&text).unwrap_or_else(|_| address(&text))),
+            recipient: text("recipient")?.map(|text| address(&text)),
             tag: text("tag")?.map(tag),
             subject_line: text("subjectLine")?.map(|text| text.to_lowercase()),
             is_backlog,
-            without_backfill: false,
+            backfill: None,
             as_of: None,
         })
     }
 
-    /// Why it can match nothing, if that is plain to see. `has_events` says whether its source ever stored any.
-    pub fn warnings(&self, config: &Config, has_events: bool) -> Vec<String> {
-        let mut warnings = type_warnings(self.event_type.as_slice());
-        if !has_events {
-            warnings.extend(source_warnings(self.source.as_slice(), config));
-        }
-        if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
-            warnings.push("`from` is not earlier than `to`, so no event can match.".into());
-        }
-        warnings
-    }
-
     /// Earlier releases would ignore these fields, and so replay more than was asked.
     pub fn suits_earlier_releases(&self) -> bool {
-        self.subject_line.is_none() && !self.is_backlog && !self.without_backfill && self.as_of.is_none()
+        self.subject_line.is_none() && !self.is_backlog && self.backfill.is_none() && self.as_of.is_none()
     }
 
     pub fn allows(&self, status: Status) -> bool {
@@ -126,7 +112,7 @@ impl Filter {
         if self.is_backlog {
             view["status"] = BACKLOG.into();
         }
-        for name in ["isBacklog", "withoutBackfill", "asOf"] {
+        for name in ["isBacklog", "backfill", "asOf"] {
             view[name].take();
         }
         view.as_object()

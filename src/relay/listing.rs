@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
+use super::address::cleaned;
 use super::calls::{ListEvents, ShardCall};
-use super::cursor::{Cursor, Page};
+use super::cursor::{Cursor, Order, Page};
 use super::event::StoredEvent;
 use super::filter::Filter;
 use super::network::{Network, each};
@@ -11,6 +12,7 @@ use super::placement::ShardName;
 use super::summary::Directory;
 use super::text::short_hash;
 use super::{Result, ShardNumber};
+use crate::email::senders::sendgrid_message_id;
 
 /// All the shards' slices are in memory at once. With many shards, pages are shorter.
 const MOST_FETCHED: usize = 8000;
@@ -50,5 +52,31 @@ impl<'a, N: Network> Shards<'a, N> {
         let changes = short_hash(&json!(Vec::from_iter(listings.iter().map(|listing| listing.changes))).to_string());
         let slices = self.names.iter().zip(listings).map(|((number, _), listing)| (*number, listing.slice));
         Ok(EventPage { page: cursor.page(slices.collect(), limit), examined, changes })
+    }
+
+    /// With a pasted address or message id in its plain form, unless something is stored under the very text.
+    pub async fn as_stored(&self, mut filter: Filter) -> Result<Filter> {
+        if let Some(id) = filter.message_id.take() {
+            filter.message_id = Some(self.stored_message_id(id).await?);
+        }
+        if let Some(typed) = &filter.recipient
+            && let Some(plain) = cleaned(typed).ok().filter(|plain| plain != typed)
+            && !self.has_email(Filter { recipient: Some(typed.clone()), ..Filter::default() }).await?
+        {
+            filter.recipient = Some(plain);
+        }
+        Ok(filter)
+    }
+
+    /// SendGrid's logs show a message's id with a suffix for each recipient, and that is what people copy.
+    pub async fn stored_message_id(&self, id: String) -> Result<String> {
+        let shortened = sendgrid_message_id(&id);
+        let stands =
+            shortened == id || self.has_email(Filter { message_id: Some(id.clone()), ..Filter::default() }).await?;
+        Ok(if stands { id } else { shortened.into() })
+    }
+
+    async fn has_email(&self, filter: Filter) -> Result<bool> {
+        Ok(!self.page(&filter, true, Cursor::start(Order::Desc), 1).await?.page.items.is_empty())
     }
 }

@@ -20,6 +20,9 @@ pub struct TimelineEvent {
     /// The shard has more events about this one's message than it read.
     #[serde(default)]
     pub is_sample: bool,
+    /// How many more it named before it was narrowed to one.
+    #[serde(default)]
+    pub other_recipients: usize,
 }
 
 /// One message to one of its recipients.
@@ -33,6 +36,22 @@ pub struct Addressed {
 
 /// The events of a message, or those about one of its recipients, by their own times.
 pub struct Timeline(Vec<TimelineEvent>);
+
+impl TimelineEvent {
+    pub fn new(event: StoredEvent, is_sample: bool) -> Self {
+        Self { event, is_sample, other_recipients: 0 }
+    }
+
+    /// Else a page about a send to many would hold every address once for each of them.
+    pub fn narrowed_to(mut self, recipient: &str) -> Self {
+        let labels = &mut self.event.labels;
+        labels.heading.addressees.retain(|named| address(named) == recipient);
+        if let Some(email) = &mut labels.email {
+            self.other_recipients = email.recipients.extract_if(.., |named| address(named) != recipient).count();
+        }
+        self
+    }
+}
 
 impl Timeline {
     pub fn of(mut events: Vec<TimelineEvent>) -> Self {
@@ -91,11 +110,12 @@ impl Timeline {
     }
 
     fn view(&self, status: Kind) -> Option<Value> {
-        let step = |event: &StoredEvent| {
+        let step = |TimelineEvent { event, other_recipients, .. }: &TimelineEvent| {
             let Email { kind, recipients, permanent, reason, .. } = event.labels.email.as_ref()?;
             Some(json!({
                 "eventId": event.id, "at": format_time(time(event)), "type": event.labels.event_type, "kind": kind,
-                "recipients": recipients, "permanent": permanent, "reason": reason,
+                "recipients": recipients, "recipientCount": recipients.len() + other_recipients,
+                "permanent": permanent, "reason": reason,
             }))
         };
         Some(json!({
@@ -105,7 +125,7 @@ impl Timeline {
             "subjectLine": self.events().find_map(|event| event.labels.heading.subject_line.as_ref()),
             "tags": self.tags(),
             "updatedAt": format_time(time(self.events().next_back()?)),
-            "timeline": Value::from_iter(self.events().take(MAX_TIMELINE_EVENTS).filter_map(step)),
+            "timeline": Value::from_iter(self.0.iter().take(MAX_TIMELINE_EVENTS).filter_map(step)),
             "timelineTruncated": self.0.len() > MAX_TIMELINE_EVENTS || self.0.iter().any(|found| found.is_sample),
         }))
     }

@@ -51,6 +51,7 @@ pub mod suppression_csv;
 pub mod text;
 pub mod tokens;
 mod variables;
+pub mod warnings;
 
 pub(crate) use problem::invalid;
 pub use problem::{Problem, ProblemCode, Result};

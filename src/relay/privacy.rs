@@ -19,8 +19,23 @@ const CREDENTIAL_ENDINGS: [&str; 12] = [
     "secretkey",
 ];
 
-/// Proxies and sign-in gates add headers with these words, whoever the sender is.
-const SESSION_WORDS: [&str; 5] = ["cookie", "session", "authentication", "assertion", "bypass"];
+/// Anywhere in a header's name. Hiding too much costs little there, since such a header is only shown.
+const PRIVATE_WORDS: [&str; 12] = [
+    "access",
+    "assertion",
+    "auth",
+    "bearer",
+    "cookie",
+    "credential",
+    "key",
+    "pass",
+    "secret",
+    "session",
+    "token",
+    "verif",
+];
+
+const CREDENTIAL_SCHEMES: [&str; 6] = ["apikey", "basic", "bearer", "digest", "negotiate", "token"];
 
 /// A shorter secret could stand in an ordinary value by chance, so it counts only as a whole value.
 const MIN_EMBEDDED_SECRET_BYTES: usize = 8;
@@ -29,8 +44,7 @@ const MIN_EMBEDDED_SECRET_BYTES: usize = 8;
 pub fn query_without_secrets(query: &str, secrets: &[&str]) -> String {
     let is_private = |parameter: &str| {
         let decoded = percent_decode_str(parameter).decode_utf8_lossy();
-        let name = decoded.split('=').next().unwrap_or_default().chars().filter(char::is_ascii_alphabetic);
-        is_credential_name(&name.collect::<String>().to_ascii_lowercase())
+        is_credential_name(decoded.split('=').next().unwrap_or_default())
             // A `+` may be a space, or part of a secret that was pasted without escaping.
             || [parameter, &decoded, &decoded.replace('+', " ")].into_iter().any(|text| holds_secret(text, secrets))
     };
@@ -42,17 +56,18 @@ pub fn query_without_secrets(query: &str, secrets: &[&str]) -> String {
 
 /// What may be stored of a header's value, if anything. Takes a name in lower case.
 pub fn storable_value<'a>(name: &str, value: &'a str, secrets: &[&str]) -> Option<&'a str> {
-    let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic());
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| *word != "author");
     let is_named_so = !name.ends_with("idempotency-key")
-        && words.any(|word| is_credential_name(word) || SESSION_WORDS.iter().any(|part| word.contains(part)));
-    let scheme = value.split_once(' ').map_or("", |(scheme, _)| scheme);
-    let has_scheme = scheme.eq_ignore_ascii_case("bearer") || scheme.eq_ignore_ascii_case("basic");
+        && words.any(|word| is_credential_name(word) || PRIVATE_WORDS.iter().any(|part| word.contains(part)));
+    let lower = value.to_ascii_lowercase();
+    let has_scheme = lower.split_once(' ').is_some_and(|(scheme, _)| CREDENTIAL_SCHEMES.contains(&scheme));
     // Every JSON Web Token starts so.
     let is_token = value.starts_with("eyJ");
     // Proxies repeat the request's URL in headers, with any token in its query and any password before its host.
-    let is_url = ["/", "http://", "https://"].iter().any(|start| value.starts_with(start));
+    let is_url = ["/", "http://", "https://"].iter().any(|start| lower.starts_with(start));
     let value = if is_url { value.split('?').next().unwrap_or_default() } else { value };
-    let has_password = is_url && value.contains('@');
+    let mut pairs = value.split([' ', ',', ';', '&', '?', '#']).filter_map(|pair| pair.split_once('='));
+    let has_password = is_url && value.contains('@') || pairs.any(|(name, _)| is_credential_name(name));
     if is_named_so || has_scheme || is_token || has_password || holds_secret(value, secrets) {
         None
     } else {
@@ -60,8 +75,9 @@ pub fn storable_value<'a>(name: &str, value: &'a str, secrets: &[&str]) -> Optio
     }
 }
 
-fn is_credential_name(letters: &str) -> bool {
-    CREDENTIAL_NAMES.contains(&letters) || CREDENTIAL_ENDINGS.iter().any(|ending| letters.ends_with(ending))
+fn is_credential_name(name: &str) -> bool {
+    let letters = name.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
+    CREDENTIAL_NAMES.contains(&letters.as_str()) || CREDENTIAL_ENDINGS.iter().any(|ending| letters.ends_with(ending))
 }
 
 fn holds_secret(text: &str, secrets: &[&str]) -> bool {

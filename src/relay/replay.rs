@@ -59,7 +59,7 @@ pub enum WaitReason {
 
 /// Takes all that a count and a start have in common, which is everything but `snapshot`.
 pub fn take_order(fields: &mut Fields) -> Result<OrderReplay> {
-    let filter = Filter { without_backfill: fields.flag("backfill")? == Some(false), ..Filter::take(fields)? };
+    let filter = Filter { backfill: fields.flag("backfill")?, ..Filter::take(fields)? };
     Ok(OrderReplay { filter, merges: fields.flag("merge")?.unwrap_or(false), routing: None, key: None })
 }
 
@@ -127,7 +127,7 @@ impl ReplayView {
         Self {
             id: Self::id_of(replay),
             filter: replay.filter.view(),
-            backfill: !replay.filter.without_backfill,
+            backfill: replay.filter.backfill != Some(false),
             created_at: format_time(replay.created_at),
             status,
             events: sum(|part| part.events),

@@ -115,6 +115,10 @@ impl Progress {
 }
 
 impl Directory {
+    pub fn has_endpoint(&self, name: &str) -> bool {
+        self.endpoints.iter().any(|endpoint| endpoint.name == name)
+    }
+
     pub fn shards_for(&self, filter: &Filter) -> Vec<(ShardNumber, &ShardName)> {
         (0..).zip(&self.shards).filter(|(_, shard)| filter.includes_source(&shard.source)).collect()
     }

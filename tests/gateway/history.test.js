@@ -53,6 +53,25 @@ describe("history", { concurrency: 3 }, () => {
     assert.deepEqual(posted, ["attempts_exhausted", "endpoint_gone"]);
   });
 
+  test("shows a failure under a name that is used again, though another endpoint took the event", async (t) => {
+    const handler = ({ url }) => (url === "/bad" ? 400 : 200);
+    const { gateway, origin } = await setUp(t, { handler });
+    const failed = async () => [
+      (await gateway.ok("GET", "/api/stats")).events.failed,
+      await types(gateway, "status=failed"),
+    ];
+    await gateway.ok("PUT", "/api/endpoints/bad", { url: `${origin.url}/bad`, retry: "none" });
+    await gateway.send("main", { type: "a" });
+    await until(async () => (await gateway.events("status=backlog")).length === 0);
+    await gateway.ok("DELETE", "/api/endpoints/bad");
+    assert.deepEqual(await failed(), [0, []]);
+    await gateway.ok("PUT", "/api/endpoints/bad", { url: origin.url });
+    assert.deepEqual(await failed(), [1, ["a"]]);
+    await gateway.ok("POST", "/api/replays", { status: "failed" });
+    await gateway.settled("delivered");
+    assert.deepEqual([await failed(), origin.requests.length], [[0, []], 3]);
+  });
+
   test("names an endpoint that an earlier release deleted, where a delivery of it was stored", async (t) => {
     const { gateway } = await setUp(t, { main: PROBE });
     await gateway.send("main", { type: "taken" });
@@ -79,7 +98,14 @@ describe("history", { concurrency: 3 }, () => {
       "x-hub-signature-256": "hush",
       "x-oidc-data": "eyJhush",
       "x-sessionid": "hush",
+      "x-sharedkey": "hush",
+      "x-passphrase": "hush",
+      "x-access-code": "hush",
+      "verif-hash": "hush",
       "x-proxy": "Bearer hush",
+      "x-gate": "Token hush",
+      "x-context": "user=ann; token=hush",
+      "x-upstream": "HTTPS://ann:hush@example.com/",
       "x-login": "https://ann:hush@example.com/",
       "x-echo": `the ${SECRET}`,
       "x-admin": gateway.token,

@@ -65,6 +65,31 @@ test("a bounce is found by address without a message id, and where it names none
   assert.equal((await gateway.api("GET", "/api/suppressions/one@example.com")).status, 404);
 });
 
+test("an event about many names only the one whose timeline it is in", async () => {
+  const to = Array.from({ length: 40 }, (_, n) => `team${n}@example.com`);
+  await gateway.send("main", { type: "email.sent", data: { email_id: "team", to } });
+  const steps = (await emails("messageId=team")).map(
+    ({ timeline: [step] }) => `${step.recipients} ${step.recipientCount}`,
+  );
+  assert.deepEqual(steps.sort(), to.map((address) => `${address} 40`).sort());
+  assert.equal((await gateway.ok("GET", "/api/messages/team")).timeline[0].recipients.length, 40);
+});
+
+test("a filter is cleaned only if nothing is stored under its very text, in every list and in a replay", async () => {
+  await sendGrid(
+    gateway,
+    ["odd@example.com.", "odd@example.com"].map((to) => gridEvent("processed", "odd", to)),
+  );
+  const found = async (query) => (await gateway.events(query)).map(({ email }) => email.recipients[0]).sort();
+  assert.deepEqual(await found("recipient=odd@example.com."), ["odd@example.com."]);
+  assert.deepEqual(await found("recipient=odd@example.com,"), ["odd@example.com"]);
+  assert.equal((await found("messageId=odd.recvd-15-1.0")).length, 2);
+  await gateway.ok("PUT", "/api/endpoints/off", { url: "http://localhost:9/", enabled: false });
+  const pasted = { recipient: "'odd@example.com'", messageId: "odd.recvd-15-1.0" };
+  assert.equal((await gateway.ok("POST", "/api/replays/count", pasted)).count, 1);
+  await gateway.ok("DELETE", "/api/endpoints/off");
+});
+
 test("each recipient of a large send is listed once, and one of them costs few rows", async () => {
   await sendToMany(gateway, "big", 300, 30);
   assert.equal((await gateway.ok("GET", "/api/messages/big")).complete, false);

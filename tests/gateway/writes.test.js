@@ -209,6 +209,13 @@ describe("an edit", { concurrency: 3 }, () => {
     );
     assert.equal(await warnings({ timeout: 5 }), undefined);
     assert.match((await gateway.ok("GET", "/api/events?source=bill")).warnings[0], /No source is named "bill"/);
+    for (const [query, warning] of [
+      ["emails?source=bill", /No source is named "bill"/],
+      ["messages?source=*", /no pattern/],
+      ["events?endpoint=ap", /No endpoint is named "ap"/],
+    ]) {
+      assert.match((await gateway.ok("GET", `/api/${query}`)).warnings[0], warning);
+    }
     assert.match(
       (await gateway.ok("POST", "/api/replays/count", { from: "2030-01-01", to: "2020-01-01" })).warnings[0],
       /not earlier/,

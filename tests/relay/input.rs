@@ -1,9 +1,10 @@
 //! Addresses, patterns and CSV files, as people type and save them.
 
 use hooksieve::relay::address::cleaned;
-use hooksieve::relay::patterns::{selects, type_warnings};
+use hooksieve::relay::patterns::selects;
 use hooksieve::relay::suppression::SuppressionReason::{Bounced, Complained, Manual};
 use hooksieve::relay::suppression_csv::Import;
+use hooksieve::relay::warnings::type_warnings;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::NOW;
@@ -31,11 +32,15 @@ fn a_pasted_address_is_cleaned() {
         "mailto:ann@example.com?subject=Hi",
         "\"Lee, Ann\" <ann@example.com>",
         "ann@example.com <ann@example.com>",
+        "「ann@example.com」。",
+        "• ann@example.com\u{3164}",
     ];
     for text in pasted {
         assert_eq!(cleaned(text).as_deref(), Ok("ann@example.com"), "{text}");
     }
-    for text in ["o'neil+a_b@mail.example.co.uk", "=cmd@example.com", "jürgen@münchen.de", "用户@例子.中国"] {
+    for text in
+        ["o'neil+a_b@mail.example.co.uk", "=cmd@example.com", "jürgen@münchen.de", "用户@例子.中国", "अर्जुन@उदाहरण.भारत"]
+    {
         assert_eq!(cleaned(text).as_deref(), Ok(text));
     }
     assert_eq!(cleaned("o’neil@example.com").as_deref(), Ok("o'neil@example.com"));
@@ -50,6 +55,8 @@ fn what_is_not_one_address_is_refused_with_its_cause() {
         ("ann@gmail", "not a domain"),
         ("ann@example..com", "not a domain"),
         ("ann@example,com", "not a domain"),
+        ("ann@example.co…", "not a domain"),
+        ("→ann@example.com", "character"),
         ("a nn@example.com", "space"),
         ("a@x.com b@x.com", "more than one"),
         ("a@x.com, Bo <b@x.com>", "more than one"),
@@ -72,7 +79,8 @@ fn an_exclusion_wins_in_any_order_and_alone_starts_from_everything() {
 
 #[wasm_bindgen_test(unsupported = test)]
 fn only_a_type_that_can_match_nothing_is_warned_of() {
-    let mistaken: [&[&str]; 8] = [
+    let mistaken: [&[&str]; 9] = [
+        &["a.paid$"],
         &["All"],
         &["a.paid a.failed"],
         &["push issues"],
@@ -85,8 +93,17 @@ fn only_a_type_that_can_match_nothing_is_warned_of() {
     for list in mistaken {
         assert_eq!(type_warnings(&texts(list)).len(), 1, "{list:?}");
     }
-    let sound =
-        ["*", "a.*", "!a.draft", "Rendering Failure", "orders/create", "PAYMENT.SALE.COMPLETED", "jira:issue_created"];
+    let sound = [
+        "*",
+        "a.*",
+        "!a.draft",
+        "Rendering Failure",
+        "* Hook",
+        "$pageview",
+        "orders/create",
+        "PAYMENT.SALE.COMPLETED",
+        "jira:issue_created",
+    ];
     assert_eq!(type_warnings(&texts(&sound)), [""; 0]);
 }
 
@@ -118,7 +135,9 @@ fn no_row_of_a_file_is_dropped_or_guessed_at_in_silence() {
     assert_eq!(addresses(b"a@x\nb@x.com\n", None).as_deref(), Ok("b@x.com, line 1"));
     let two = b"Customer,Owner\na@x.com,b@x.com\n";
     assert_eq!([Some("owner"), Some("2")].map(|column| addresses(two, column).unwrap()), ["b@x.com"; 2]);
-    let refused: [(&[u8], _); 5] = [
+    let endless = [b"a@x.com\n".as_slice(), &b"x\n".repeat(200_000)].concat();
+    let refused: [(&[u8], _); 6] = [
+        (&endless, "more than 200000 rows"),
         (two, "Several columns"),
         (b"\xFF\xFEa\0@\0", "UTF-16"),
         (b"", "no column"),
@@ -132,7 +151,7 @@ fn no_row_of_a_file_is_dropped_or_guessed_at_in_silence() {
 
 #[wasm_bindgen_test(unsupported = test)]
 fn a_reason_is_told_from_a_servers_words() {
-    let file = b"Email,Reason\na@x.com,HardBounce\nb@x.com,Spam Complaint\nc@x.com,550 spam trap\na@x.com,complaint\n";
+    let file = b"Email,Reason\na@x.com,HardBounce\nb@x.com,Spam Complaint\nc@x.com,550 spam trap\na@x.com,complaint\nd@x.com,5000 club\n";
     let import = Import::read(file, None, NOW).unwrap();
     let outline = import
         .suppressions
@@ -140,6 +159,11 @@ fn a_reason_is_told_from_a_servers_words() {
         .map(|entry| (Vec::from_iter(entry.grounds().map(|ground| ground.reason)), entry.first.cause.as_deref()));
     assert_eq!(
         Vec::from_iter(outline),
-        [(vec![Bounced, Complained], None), (vec![Complained], None), (vec![Manual], Some("550 spam trap"))]
+        [
+            (vec![Bounced, Complained], None),
+            (vec![Complained], None),
+            (vec![Bounced], Some("550 spam trap")),
+            (vec![Manual], Some("5000 club"))
+        ]
     );
 }

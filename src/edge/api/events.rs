@@ -20,6 +20,7 @@ pub async fn list(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
     fields.finish()?;
     let directory = request.directory().await?;
     let shards = request.shards(&directory, &filter);
+    let filter = shards.as_stored(filter).await?;
     let cursor = match since.as_deref() {
         Some("now") if order == Order::Asc => {
             shards.page(&Filter::default(), false, Cursor::start(Order::Desc), 0).await?.page.latest

@@ -25,6 +25,7 @@ use crate::relay::listing::Shards;
 use crate::relay::network::Network;
 use crate::relay::summary::Directory;
 use crate::relay::suppression_csv::MAX_IMPORT_BYTES;
+use crate::relay::warnings::filter_warnings;
 use crate::relay::{Problem, Result};
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
@@ -161,7 +162,7 @@ impl ApiRequest<'_> {
 
     /// Adds `warnings` to an answer, if the filter has any.
     fn warned(&self, mut answer: Value, filter: &Filter, directory: &Directory) -> Value {
-        let warnings = filter.warnings(&self.invocation.config, !directory.shards_for(filter).is_empty());
+        let warnings = filter_warnings(filter, &self.invocation.config, directory);
         if !warnings.is_empty() {
             answer["warnings"] = warnings.into();
         }

@@ -76,15 +76,14 @@ pub async fn get(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
 }
 
 async fn checked(request: &ApiRequest<'_>, mut fields: Fields) -> Result<(OrderReplay, Directory)> {
-    let order = replay::take_order(&mut fields)?;
+    let mut order = replay::take_order(&mut fields)?;
     fields.finish()?;
     let directory = request.directory().await?;
-    match &order.filter.endpoint {
-        Some(name) if !directory.endpoints.iter().any(|endpoint| endpoint.name == *name) => {
-            Err(Problem::not_found("endpoint"))
-        }
-        _ => Ok((order, directory)),
+    if order.filter.endpoint.as_ref().is_some_and(|name| !directory.has_endpoint(name)) {
+        return Err(Problem::not_found("endpoint"));
     }
+    order.filter = request.shards(&directory, &order.filter).as_stored(order.filter).await?;
+    Ok((order, directory))
 }
 
 async fn view(request: &ApiRequest<'_>, directory: &Directory, replay: &Replay) -> Result<ReplayView> {

@@ -3,8 +3,8 @@
 use crate::relay::calls::{ChangeEndpoint, ChangedEndpoint};
 use crate::relay::config::{Config, Mode};
 use crate::relay::endpoint::Endpoint;
-use crate::relay::patterns::{source_warnings, type_warnings};
 use crate::relay::registry::Registry;
+use crate::relay::warnings::{source_warnings, type_warnings};
 
 /// Only about what the call changed, so that an old mistake does not come up at every switch.
 pub fn add_to(changed: &mut ChangedEndpoint, call: &ChangeEndpoint, old: &Registry, new: &Registry, config: &Config) {

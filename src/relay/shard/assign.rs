@@ -41,7 +41,7 @@ impl<T: Tables> Engine<T> {
         if ledger.lanes.iter().any(|(id, lane)| !is_live(id) && lane.backlog > 0) {
             ledger.examined = 0;
         }
-        if !ledger.lanes.keys().all(is_live) {
+        if !ledger.lanes.keys().all(is_live) || ledger.lanes.len() != new.routes.len() {
             ledger.census = Census::default();
         }
         ledger.lanes.retain(|id, _| is_live(id));

@@ -2,7 +2,7 @@
 //!
 //! To count them afresh for each look would read them all, and an open dashboard looks often. So they are counted
 //! once, by a walk that starts when the figures are first asked for, and each later change adjusts them. The walk is
-//! made again after an endpoint is deleted, which changes many events at once.
+//! made again after an endpoint is added or deleted, which can change many events at once.
 
 use std::collections::BTreeMap;
 

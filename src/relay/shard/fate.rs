@@ -30,6 +30,8 @@ pub struct Destination {
     pub name: String,
     pub status: Status,
     pub is_deleted: bool,
+    /// It exists, or one that was made again under its name does.
+    pub is_name_in_use: bool,
 }
 
 impl DeletedEndpoints {
@@ -39,12 +41,18 @@ impl DeletedEndpoints {
 }
 
 impl Fate {
-    /// The worst at the endpoints that exist. Deleted ones decide only if there is no other, since nothing can be
+    /// The worst under the names that are in use. Other names decide only if there is none, since nothing can be
     /// replayed to them, and their failures could never be cleared.
     pub fn status(&self) -> Status {
-        let existing = self.0.iter().filter(|destination| !destination.is_deleted);
-        let worst = existing.map(|destination| destination.status).max();
-        worst.or_else(|| self.by_name().into_values().max()).unwrap_or(Status::Unrouted)
+        let is_stranded = self.is_stranded();
+        let deciding = self.0.iter().filter(|destination| destination.is_name_in_use || is_stranded);
+        let by_name = BTreeMap::from_iter(deciding.map(|destination| (&destination.name, destination.status)));
+        by_name.into_values().max().unwrap_or(Status::Unrouted)
+    }
+
+    /// No endpoint is left under any name that the event went to.
+    pub fn is_stranded(&self) -> bool {
+        !self.0.iter().any(|destination| destination.is_name_in_use)
     }
 
     /// An endpoint that is made again under a name takes the place of the deleted one, once it has the event.
@@ -71,7 +79,8 @@ impl<T: Tables> Engine<T> {
                 (None, None) => self.tables.delivery(seq, *id)?.map_or(FORGOTTEN_NAME.into(), |stored| stored.name),
             };
             let status = Status::of(endings.get(id).copied(), endpoint);
-            Ok(Destination { id: *id, name, status, is_deleted: endpoint.is_none() })
+            let is_name_in_use = endpoint.is_some() || self.assignment.endpoint_named(&name).is_some();
+            Ok(Destination { id: *id, name, status, is_deleted: endpoint.is_none(), is_name_in_use })
         };
         targets.iter().map(destination).collect::<Result<_>>().map(Fate)
     }

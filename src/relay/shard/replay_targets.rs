@@ -56,14 +56,17 @@ impl<T: Tables> Engine<T> {
             return Ok(Vec::new());
         }
         // An endpoint that took the event should not get it again because another failed.
-        let is_by_delivery = filter.endpoint.is_some() || filter.is_backlog || filter.status == Some(Status::Failed);
+        // Only a backfill can clear a failure that has no endpoint left.
+        let is_rescue = filter.backfill == Some(true) && fate.is_stranded();
+        let is_by_delivery =
+            filter.endpoint.is_some() || filter.is_backlog || filter.status == Some(Status::Failed) && !is_rescue;
         let mut targets = Vec::new();
         for endpoint in assignment.endpoints() {
             let own_status = event.status_by_endpoint.get(&endpoint.name).copied();
             let status = if is_by_delivery { own_status.unwrap_or(Status::Unrouted) } else { event.status };
             // One that took the name of a deleted endpoint may be another server, so it must want the event as well.
             let is_routed = fate.includes(endpoint.id)
-                || (own_status.is_some() || !filter.without_backfill)
+                || (own_status.is_some() || filter.backfill != Some(false))
                     && endpoint.wants(&assignment.source, event.labels.event_type.as_deref());
             if filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name) && filter.allows(status) && is_routed
             {

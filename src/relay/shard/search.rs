@@ -121,7 +121,7 @@ impl<T: Tables> Engine<T> {
     fn delivery_view(
         &self,
         seq: Seq,
-        Destination { id, name, status, is_deleted }: Destination,
+        Destination { id, name, status, is_deleted, .. }: Destination,
     ) -> Result<DeliveryView> {
         let lane = self.assignment.route(id).zip(self.ledger.lanes.get(&id));
         let paused_until = lane.map_or(0, |(route, lane)| throttle::paused_until(route, lane));

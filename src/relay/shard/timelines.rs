@@ -28,10 +28,10 @@ impl<T: Tables> Engine<T> {
     pub(super) fn recipient_timelines(&self, emails: &[Addressed]) -> Result<Vec<Vec<TimelineEvent>>> {
         let (mut timelines, mut read_so_far) = (Vec::new(), 0);
         for Addressed { message_id, recipient } in emails {
-            let recipient = recipient_term(recipient);
-            let events = timeline(message_id, read_so_far, |term, span| self.with_both([term, &recipient], span))?;
+            let own_term = recipient_term(recipient);
+            let events = timeline(message_id, read_so_far, |term, span| self.with_both([term, &own_term], span))?;
             read_so_far += events.len();
-            timelines.push(events);
+            timelines.push(events.into_iter().map(|event| event.narrowed_to(recipient)).collect());
         }
         Ok(timelines)
     }
@@ -75,5 +75,5 @@ fn timeline(
         }
     }
     let distinct: BTreeMap<_, _> = found.into_iter().map(|found| (found.seq, found.event)).collect();
-    Ok(distinct.into_values().map(|event| TimelineEvent { event, is_sample }).collect())
+    Ok(distinct.into_values().map(|event| TimelineEvent::new(event, is_sample)).collect())
 }

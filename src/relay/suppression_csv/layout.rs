@@ -28,7 +28,7 @@ const ADDRESS: [&str; 12] = [
     "rcptto",
     "to",
 ];
-const REASON: [&str; 7] = ["reason", "suppressionreason", "type", "source", "status", "event", "origin"];
+const REASON: [&str; 8] = ["reason", "suppressionreason", "type", "source", "status", "event", "origin", "code"];
 const CAUSE: [&str; 7] = ["detail", "details", "error", "description", "cause", "reason", "suppressionreason"];
 const NOTE: [&str; 4] = ["note", "notes", "comment", "comments"];
 

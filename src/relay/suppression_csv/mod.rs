@@ -19,6 +19,7 @@ pub const HEADING: &str = "address,reason,detail,source,event_id,message_id,crea
 
 pub const MAX_IMPORT_BYTES: usize = 10 * 1024 * 1024;
 const MAX_IMPORTED: usize = 50_000;
+const MAX_ROWS: usize = 200_000;
 const MOST_SKIPPED_SHOWN: usize = 100;
 
 /// What a file would add to the list.
@@ -66,7 +67,11 @@ impl Import {
         let mut import =
             Self { column: layout.column_name.clone(), suppressions: Vec::new(), skipped: 0, skipped_rows: Vec::new() };
         let mut by_address = BTreeMap::<String, Suppression>::new();
-        for row in rows::read(&text, layout.delimiter).filter(|row| row.line >= layout.first_line) {
+        for (index, row) in rows::read(&text, layout.delimiter).filter(|row| row.line >= layout.first_line).enumerate()
+        {
+            if index == MAX_ROWS {
+                return Err(invalid!("The file has more than {MAX_ROWS} rows. Split it into several."));
+            }
             row.check_quotes(layout.delimiter, layout.address)?;
             match cleaned(row.cell(layout.address)) {
                 Ok(address) => {
@@ -98,15 +103,24 @@ fn suppression_in(row: &Row, layout: &Layout, address: String, now: Millis) -> S
     };
     let kept = |text: &&str| clip(text, MAX_NOTE_BYTES).to_owned();
     let note = texts(&layout.notes).first().map(kept);
-    let reason = texts(&layout.reasons).into_iter().find_map(reason_named).unwrap_or(SuppressionReason::Manual);
+    let (reasons, causes) = (texts(&layout.reasons), texts(&layout.causes));
+    let is_bounce = reasons.iter().chain(&causes).any(|text| is_permanent_refusal(text));
+    let unnamed = if is_bounce { SuppressionReason::Bounced } else { SuppressionReason::Manual };
+    let reason = reasons.into_iter().find_map(reason_named).unwrap_or(unnamed);
     // One provider's `reason` is a word, and another's is what the receiving server said.
-    let cause = texts(&layout.causes).iter().find(|text| reason_named(text).is_none()).map(kept);
+    let cause = causes.iter().find(|text| reason_named(text).is_none()).map(kept);
     let cause = cause.filter(|cause| Some(cause) != note.as_ref());
     let mut suppression = Suppression::new(address, Ground::without_event(reason, cause, now));
     if reason != SuppressionReason::Complained && !texts(&layout.complaint_times).is_empty() {
         suppression.later.push(Ground::without_event(SuppressionReason::Complained, None, now));
     }
     Suppression { note, ..suppression }
+}
+
+/// It starts with a mail server's code such as `550` or `5.1.1`. SendGrid and Mailgun export bounces with no other word.
+fn is_permanent_refusal(text: &str) -> bool {
+    let code = text.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next().unwrap_or_default();
+    matches!(code.as_bytes(), [b'5', b'0'..=b'5', b'0'..=b'9'] | [b'5', b'.', _, b'.', _, ..])
 }
 
 fn reason_named(text: &str) -> Option<SuppressionReason> {

@@ -60,7 +60,9 @@ impl Judge {
             let targets = event.entry.targets.iter();
             let existing = Vec::from_iter(targets.clone().filter(|id| assignment.endpoint(**id).is_some()).map(state));
             let by_name = BTreeMap::from_iter(targets.map(|id| (&self.endpoint_names[id], state(id))));
-            let deciding = if existing.is_empty() { by_name.values().copied().collect() } else { existing.clone() };
+            let in_use = by_name.iter().filter(|(name, _)| assignment.endpoint_named(name).is_some());
+            let in_use = Vec::from_iter(in_use.map(|(_, state)| *state));
+            let deciding = if in_use.is_empty() { by_name.values().copied().collect() } else { in_use };
             counted.failed += u64::from(deciding.contains(&Some(State::Failed)));
             counted.backlog += u64::from(existing.iter().any(|state| state.is_none_or(State::is_open)));
             for (name, _) in by_name.into_iter().filter(|(_, state)| *state == Some(State::Failed)) {
