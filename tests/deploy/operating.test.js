@@ -12,8 +12,9 @@ const runner = (url, token) => (args, input) =>
 describe("operating", { concurrency: 2 }, () => {
   test("a write whose answer is lost is sent again, and acts once", async (t) => {
     const { gateway, origin } = await setUp(t, { endpoint: null });
-    let toLose = 0;
+    let [toLose, isOld] = [0, false];
     const proxy = await startOrigin(async ({ method, url, headers, body }, response) => {
+      if (isOld && url.startsWith("/api/event-types")) url = "/api/unknown";
       const passed = Object.entries(headers).filter(([name]) =>
         /^(authorization|idempotency-key|if-none-match)$/.test(name),
       );
@@ -48,6 +49,29 @@ describe("operating", { concurrency: 2 }, () => {
     const { body, headers } = origin.requests[0];
     for (const { json } of [added, rotated]) new Webhook(json.secret).verify(body, headers);
     assert.deepEqual([origin.requests.length, headers["webhook-signature"].split(" ").length], [4, 2]);
+
+    const moving = ["replay", "--from", "2h", "--yes", "--idempotency-key", "k1"];
+    await losing(0, ...moving);
+    assert.match((await losing(0, ...moving)).stderr, /An earlier request with this key went through/);
+
+    isOld = true;
+    const unrepeated = await losing(5, "endpoints", "rotate", "app");
+    assert.match(unrepeated.stderr, /too old to tell a repeat/);
+    assert.deepEqual([unrepeated.code, toLose], [3, 4]);
+  });
+
+  test("failures whose endpoint is deleted are replayed elsewhere only with --backfill", async (t) => {
+    const { gateway, origin } = await setUp(t, { handler: () => 400, endpoint: { retry: "none" } });
+    await gateway.send("main", {});
+    await gateway.settled("failed");
+    await gateway.ok("DELETE", "/api/endpoints/app");
+    await gateway.ok("PUT", "/api/endpoints/heir", { url: origin.url });
+    origin.handler = () => 200;
+    const replay = (...more) =>
+      runner(gateway.url, gateway.token)(["replay", "--status", "failed", "--yes", "--wait", ...more]);
+    assert.match((await replay()).stdout, /^0 events match/);
+    assert.match((await replay("--backfill")).stdout, /1 delivered/);
+    assert.deepEqual(await gateway.events("status=failed"), []);
   });
 
   test("warnings are printed, headers are edited one by one, and a status is the endpoint's own", async (t) => {

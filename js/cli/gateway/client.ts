@@ -25,6 +25,15 @@ export const WRITE_OPTIONS = {
 /** Before each further try at a write whose answer was lost. */
 const RETRY_WAITS_MS = [300, 1500];
 
+/** This route came in the same release as the keys. No source has that name, so no shard is asked. */
+const KEYS_PROBE = "/event-types?source=!";
+
+const TOO_OLD_TO_REPEAT =
+  "The answer was lost, and this gateway is too old to tell a repeat from a new request. See whether it went through before you try again.";
+
+const KEY_SPENT =
+  "An earlier request with this key went through, and nothing more was done. This one differs from it, as it does when a time such as --from 2h has moved on.";
+
 export const TOKEN_HELP = `The admin token comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS}.`;
 
 type Headers = Record<string, string>;
@@ -75,10 +84,15 @@ export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gat
   async function write<Answer>(method: string, path: string, body?: unknown, extra?: Headers): Promise<Answer> {
     const headers = { ...extra, "idempotency-key": ++writes === 1 ? key : `${key}/${writes}` };
     for (let tries = 0; ; tries++) {
+      let isSafe = tries === 0;
       try {
+        if (!isSafe) await call("GET", KEYS_PROBE);
+        isSafe = true;
         return await call<Answer>(method, path, body, headers);
       } catch (error) {
         const { exitCode, code, message } = error as CliError;
+        if (!isSafe && code === "not_found") throw new CliError(TOO_OLD_TO_REPEAT, EXIT.unreachable);
+        if (code === "idempotency_key_reused") throw new CliError(KEY_SPENT, exitCode, code);
         if (exitCode !== EXIT.unreachable && code !== "in_progress") throw error;
         const advice = `It may have gone through. To try again safely, add --idempotency-key ${key}`;
         if (tries === RETRY_WAITS_MS.length) throw new CliError(`${message} ${advice}`, exitCode, code);

@@ -19,6 +19,7 @@ ${TOKEN_HELP}
   options: {
     ...FILTER_OPTIONS,
     all: { type: "boolean", help: "Every stored event" },
+    backfill: { type: "boolean", help: "With --status failed, also events whose endpoints have all been deleted" },
     "no-backfill": { type: "boolean", help: "Only to the endpoints that have had an event" },
     merge: { type: "boolean", help: "Do not add a second send to a delivery that is still waiting for one" },
     "dry-run": { type: "boolean", help: "Only count" },
@@ -29,7 +30,9 @@ ${TOKEN_HELP}
   async run({ values, positionals: ids, print }) {
     const filter = readFilter(values);
     const { endpoint, ...narrowing } = filter;
-    const isForFilter = values.all || values["dry-run"] || values.wait || values["no-backfill"];
+    if (values.backfill && values["no-backfill"]) throw new CliError("Give --backfill or --no-backfill, not both.");
+    const backfill = values["no-backfill"] ? false : values.backfill;
+    const isForFilter = values.all || values["dry-run"] || values.wait || backfill !== undefined;
     if (ids.length > 0 && (Object.keys(narrowing).length > 0 || isForFilter)) {
       throw new CliError("Events named by id are replayed at once, and take no option but --endpoint and --merge.");
     }
@@ -48,7 +51,7 @@ ${TOKEN_HELP}
     }
     if (ids.length > 0) return EXIT.ok;
 
-    const order = { ...filter, backfill: values["no-backfill"] && false, merge: values.merge };
+    const order = { ...filter, backfill, merge: values.merge };
     const { snapshot, endpoints: _, ...found } = await count(gateway, order, values["dry-run"]);
     warn(found);
     const summary = `${found.exact ? "" : "At least "}${found.count} ${found.count === 1 ? "event matches" : "events match"}.`;
