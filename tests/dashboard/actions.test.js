@@ -73,9 +73,31 @@ test("a second press after a lost answer does not replay again, though the page 
   await sees(page, "Trying again is safe");
   await sees(page.locator(".page-header"), "to good, bad");
   await button(page, "Replay").click();
-  await sees(page, "Queued for bad");
+  await sees(page, "Queued for bad, once for both presses");
   await rested();
   assert.deepEqual([good.requests.length, bad.requests.length], [1, 2]);
+});
+
+test("after a lost answer, a press is a new wish once the page was left or the dialog opened again", async (t) => {
+  const origin = await addEndpoint(t, "app", "left", 400);
+  const page = await open(t, gateway, await send("left"), LOST);
+  await loseAnswer(page, "**/replay");
+  await button(page, "Replay").click();
+  await sees(page, "Trying again is safe");
+  await rested();
+  await goTo(page, "Sources");
+  await page.goBack();
+  await button(page, "Replay").click();
+  await origin.received(3);
+
+  await page.goto(`${gateway.url}/#/endpoints/app`);
+  await loseAnswer(page, "**/test");
+  await button(page, "Send test event").click();
+  await button(page, "Try again").waitFor();
+  await button(page, "Done").click();
+  await button(page, "Send test event").click();
+  await sees(page, "did not accept the test event");
+  assert.equal(origin.requests.length, 5);
 });
 
 test("a lost answer to Add or Rotate is followed by the same secret, which stays until it is closed", async (t) => {
@@ -208,9 +230,43 @@ test("a bulk replay takes the type that is being typed, and sends the events tha
   await loseAnswer(page, "**/api/replays");
   await button(dialog, "Replay 3 events").tap();
   await sees(dialog, "Trying again is safe");
+  await page.waitForURL(/type=charge/);
   await button(dialog, "Replay 3 events").click();
   await sees(dialog, "0 of 3 delivered, 3 failed");
   assert.deepEqual([await dialog.locator(".badge").textContent(), origin.requests.length], ["Failed", 3]);
+});
+
+test("a bulk replay whose answer was lost is not made twice by opening its dialog again", async (t) => {
+  const origin = await addEndpoint(t, "app", "reopened", 200);
+  await send("reopened", 2);
+  const page = await open(t, gateway, "#/events?type=reopened", LOST);
+  const dialog = page.getByRole("dialog");
+  await loseAnswer(page, "**/api/replays");
+  await button(page, "Replay these…").click();
+  await button(dialog, "Replay 2 events").click();
+  await sees(dialog, "Trying again is safe");
+  await button(dialog, "Cancel").click();
+  await send("reopened");
+  await button(page, "Replay these…").click();
+  await button(dialog, "Replay 3 events").click();
+  await sees(dialog, "2 of 2 delivered");
+  assert.match(await dialog.textContent(), /once for both presses\.It goes on/);
+  assert.equal(origin.requests.length, 5);
+});
+
+test("a deleted endpoint's failures can be picked out, and a backfill clears them", async (t) => {
+  await addEndpoint(t, "former", "stranded", 400);
+  await send("stranded", 2);
+  await gateway.ok("DELETE", "/api/endpoints/former");
+  await addEndpoint(t, "heir", "stranded", 200);
+  const page = await open(t, gateway, "#/events?status=failed&type=stranded");
+  const dialog = page.getByRole("dialog");
+  await page.getByLabel("Endpoint").locator("option", { hasText: "former" }).waitFor({ state: "attached" });
+  await button(page, "Replay these…").click();
+  await sees(dialog, "no endpoint that exists has had");
+  await dialog.getByLabel(/Backfill/).check();
+  await button(dialog, "Replay 2 events").click();
+  await sees(dialog, "2 of 2 delivered");
 });
 
 test("a backfill must be chosen, and a replay to an endpoint that is off says so and sends once", async (t) => {

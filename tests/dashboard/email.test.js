@@ -95,6 +95,31 @@ test("removing an address warns of a complaint that came after the page was read
   assert.equal(await isSuppressed("hand@example.com"), false);
 });
 
+test("a complaint that comes while the dialog is open stops the removal", async (t) => {
+  await gateway.ok("PUT", "/api/suppressions/slow@example.com", {});
+  const page = await open(t, gateway, "#/suppressions?prefix=slow");
+  const dialog = page.getByRole("dialog");
+  await button(page, "Remove").click();
+  await sees(dialog, "It was added by hand");
+  await gateway.send("main", receipt("complained", 7, "slow@example.com"));
+  await button(dialog, "Remove").click();
+  await sees(dialog, "There is a spam complaint from slow@example.com.");
+  assert.equal(await isSuppressed("slow@example.com"), true);
+  await button(dialog, "Remove").click();
+  await sees(page, "slow@example.com is no longer suppressed");
+});
+
+test("a word that is a tag also offers the subject lines that hold it", async (t) => {
+  await gateway.send("main", receipt("sent", 8, "fay@example.com", { subject: "Your receipt" }));
+  const page = await open(t, gateway);
+  await search(page, "receipt");
+  await page.getByRole("link", { name: /subject.*: receipt/i }).click();
+  await page
+    .getByRole("row", { name: /email\.sent/ })
+    .first()
+    .waitFor();
+});
+
 test("a file is previewed and imported, and a domain is found and removed", async (t) => {
   const page = await open(t, gateway, "#/suppressions", { expected: /400/ });
   const dialog = page.getByRole("dialog");

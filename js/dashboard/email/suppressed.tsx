@@ -1,4 +1,5 @@
 // Which addresses are on the suppression list, and why.
+import { useState } from "preact/hooks";
 import type { Suppression, SuppressionGround } from "../../gateway-api.ts";
 import type { List } from "../../gateway-helpers.ts";
 import { ask } from "../lib/api.ts";
@@ -12,7 +13,7 @@ import { toast } from "../ui/toast.tsx";
 import { Time } from "../ui/values.tsx";
 
 /** So many of the longest addresses fit in a request. */
-const CHECKED_A_REQUEST = 200;
+const ADDRESSES_A_REQUEST = 200;
 const MOST_SHOWN = 5;
 
 const REASONS: Record<Suppression["reason"], string> = {
@@ -61,10 +62,16 @@ export function Suppressed({ among }: { among: string[] }) {
 
 /** It looks them up afresh, since a complaint may have come after the page was read. */
 export function RemoveDialog({ addresses }: { addresses: string[] }) {
-  const listed = useOnce("listed", () => lookUp(addresses));
+  const [round, setRound] = useState(0);
+  const listed = useOnce(`listed ${round}`, () => lookUp(addresses));
   const found = listed.data?.map(({ address }) => address) ?? [];
   async function run() {
-    await change("POST", "/suppressions/remove", { addresses: found });
+    const warnedOf = new Set(complainersAmong(listed.data!));
+    if (complainersAmong(await lookUp(found)).some((address) => !warnedOf.has(address))) {
+      setRound(round + 1);
+      throw new Error("A spam complaint has come in meanwhile, so nothing was removed.");
+    }
+    for (const part of inParts(found)) await change("POST", "/suppressions/remove", { addresses: part });
     toast(`${found.length === 1 ? `${found[0]} is` : `${found.length} addresses are`} no longer suppressed`);
   }
   const label = found.length > 1 ? `Remove ${found.length} addresses` : "Remove";
@@ -85,13 +92,13 @@ export function RemoveDialog({ addresses }: { addresses: string[] }) {
 }
 
 function Removal({ of: listed, unlisted }: { of: Suppression[]; unlisted: number }) {
-  const complainers = listed.filter((one) => groundsOf(one).some(({ reason }) => reason === "complained"));
+  const complainers = complainersAmong(listed);
   return (
     <>
       {complainers.length > 0 && (
         <Notice tone="bad">
-          <b>There is a spam complaint from {complainers.map(({ address }) => address).join(", ")}.</b> More mail after
-          a complaint harms your reputation as a sender, unless they have asked for it again.
+          <b>There is a spam complaint from {complainers.join(", ")}.</b> More mail after a complaint harms your
+          reputation as a sender, unless they have asked for it again.
         </Notice>
       )}
       {listed.slice(0, MOST_SHOWN).map((suppression) => (
@@ -109,11 +116,20 @@ function Removal({ of: listed, unlisted }: { of: Suppression[]; unlisted: number
   );
 }
 
+function complainersAmong(listed: Suppression[]): string[] {
+  const hasComplained = (one: Suppression) => groundsOf(one).some(({ reason }) => reason === "complained");
+  return listed.filter(hasComplained).map(({ address }) => address);
+}
+
+function* inParts(addresses: string[]): Generator<string[]> {
+  for (let start = 0; start < addresses.length; start += ADDRESSES_A_REQUEST) {
+    yield addresses.slice(start, start + ADDRESSES_A_REQUEST);
+  }
+}
+
 async function lookUp(addresses: string[]): Promise<Suppression[]> {
-  const distinct = [...new Set(addresses)];
   const found = new Map<string, Suppression>();
-  for (let start = 0; start < distinct.length; start += CHECKED_A_REQUEST) {
-    const part = distinct.slice(start, start + CHECKED_A_REQUEST);
+  for (const part of inParts([...new Set(addresses)])) {
     const { data } = await ask<List<Suppression>>("/suppressions/check", { addresses: part });
     for (const suppression of data) found.set(suppression.address, suppression);
   }

@@ -40,7 +40,9 @@ export function Timeline({ of: { timeline, timelineTruncated }, filter }: Timeli
 function WholeTimeline({ filter }: { filter: EventFilter }) {
   const events = usePaged<StoredEvent>("/events", filter, EVENTS_A_STEP);
   const stepOf = ({ id, type, email, occurredAt, receivedAt }: StoredEvent): TimelineStep[] =>
-    email ? [{ ...email, eventId: id, type, at: occurredAt ?? receivedAt }] : [];
+    email
+      ? [{ ...email, recipientCount: email.recipients.length, eventId: id, type, at: occurredAt ?? receivedAt }]
+      : [];
   return (
     <>
       <Loaded from={events}>
@@ -59,8 +61,8 @@ function Steps({ of: steps }: { of: TimelineStep[] }) {
           <a href={links.event(step.eventId)}>
             <EmailOutcome of={step} />
           </a>
-          {step.recipients.length === 0 && <small>The provider does not say for which recipient.</small>}
-          {step.recipients.length > 1 && <small>Reported for {step.recipients.length} recipients together.</small>}
+          {step.recipientCount === 0 && <small>The provider does not say for which recipient.</small>}
+          {step.recipientCount > 1 && <small>Reported for {step.recipientCount} recipients together.</small>}
           <Time at={step.at} full />
           {step.reason && <p>{step.reason}</p>}
         </li>

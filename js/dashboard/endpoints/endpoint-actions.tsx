@@ -54,7 +54,11 @@ export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
 /** It opens before the answer comes, so that a slow one cannot interrupt whatever the user has gone on to. */
 export function TestDialog({ of: { name } }: { of: Endpoint }) {
   const [result, setResult] = useState<TestResult>();
-  const test = useAction(async () => setResult(await change<TestResult>("POST", path`/endpoints/${name}/test`, {})));
+  // "Try again" is the same test, and opening the dialog again is another.
+  const [intent] = useState(() => Symbol());
+  const test = useAction(async () =>
+    setResult(await change<TestResult>("POST", path`/endpoints/${name}/test`, {}, { intent })),
+  );
   useEffect(() => void test.run(), []);
   return (
     <Dialog title="Test event">

@@ -39,7 +39,7 @@ export function EventsPage({ query }: { query: Record<string, string> }) {
           {isFiltered ? "Replay these…" : "Replay all…"}
         </Button>
       </PageHeader>
-      <Filters filter={filter} typed={typed} onType={setTyped} />
+      <Filters filter={filter} listed={events.data?.items ?? []} typed={typed} onType={setTyped} />
       <Warnings of={events.data?.warnings} />
       <RecentReplays />
       <Card>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { type Endpoint, type SourceList, STATUS_FILTERS } from "../../gateway-api.ts";
+import { type Endpoint, type SourceList, STATUS_FILTERS, type StoredEvent } from "../../gateway-api.ts";
 import type { EventFilter, List } from "../../gateway-helpers.ts";
 import { useSeenTypes } from "../endpoints/routing-fields.tsx";
 import { get } from "../lib/api.ts";
@@ -29,15 +29,18 @@ export function describeFilter(filter: EventFilter): string[] {
 interface FiltersProps {
   /** With the type as it stands in its field, which may not be in the link yet. */
   filter: EventFilter;
+  /** They may name endpoints that have been deleted. */
+  listed: StoredEvent[];
   typed: string;
   onType(text: string): void;
 }
 
-export function Filters({ filter, typed, onType }: FiltersProps) {
+export function Filters({ filter, listed, typed, onType }: FiltersProps) {
   const sources = useResource("sources", () => get<SourceList>("/sources"));
   const endpoints = useResource("endpoints", () => get<List<Endpoint>>("/endpoints"));
   const [hasFocused, setFocused] = useState(false);
   const names = (list: List<{ name: string }> | undefined) => list?.data.map(({ name }) => name) ?? [];
+  const namesInList = listed.flatMap(({ statusByEndpoint }) => Object.keys(statusByEndpoint));
   const set = (name: Name) => (value: string) => redirect(links.events({ ...filter, [name]: value }));
   return (
     <div class="toolbar">
@@ -57,7 +60,7 @@ export function Filters({ filter, typed, onType }: FiltersProps) {
       <FilterSelect
         label="Endpoint"
         value={filter.endpoint}
-        options={names(endpoints.data)}
+        options={[...new Set([...names(endpoints.data), ...namesInList])]}
         onChange={set("endpoint")}
       />
       <Button icon="plus" onClick={() => openDialog(<MoreFilters filter={filter} />)}>

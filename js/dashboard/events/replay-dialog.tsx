@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Replay, ReplayCount } from "../../gateway-api.ts";
 import type { EventFilter } from "../../gateway-helpers.ts";
 import { type ApiError, ask } from "../lib/api.ts";
-import { change } from "../lib/change.ts";
+import { change, isLastInDoubt } from "../lib/change.ts";
 import { count, plural } from "../lib/format.ts";
 import { useOnce } from "../lib/resource.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -18,13 +18,16 @@ export function ReplayDialog({ filter }: { filter: EventFilter }) {
   const found = useOnce(`${backfill} ${round}`, () => ask<ReplayCount>("/replays/count", { ...order, snapshot: true }));
   const disabled = !found.data || isNone(found.data);
   // These are about deliveries that exist, which leaves nothing to fill in.
-  const canBackfill = filter.status !== "failed" && filter.status !== "backlog";
+  const canBackfill = filter.status !== "backlog" && !(filter.status === "failed" && filter.endpoint);
 
   async function run() {
     const { snapshot, count: counted } = found.data!;
     try {
-      const { id } = await change<Replay>("POST", "/replays", { ...order, snapshot });
-      return <ProgressDialog id={id} counted={counted} />;
+      // After a lost answer the dialog may have been opened again, with a new count.
+      const intent = JSON.stringify(order);
+      const isSecondTry = isLastInDoubt(intent);
+      const { id } = await change<Replay>("POST", "/replays", { ...order, snapshot }, { intent });
+      return <ProgressDialog id={id} counted={isSecondTry ? undefined : counted} />;
     } catch (error) {
       if ((error as ApiError).code !== "conflict") throw error;
       setRound(round + 1);
@@ -40,7 +43,9 @@ export function ReplayDialog({ filter }: { filter: EventFilter }) {
       <Loaded from={found}>{(found) => <Outlook of={found} filter={filter} backfill={backfill} />}</Loaded>
       {canBackfill && (
         <Checkbox name="backfill" checked={backfill} onChange={setBackfill}>
-          Backfill: also send events that {filter.endpoint ?? "an endpoint"} never had, but now wants
+          {filter.status === "failed"
+            ? "Backfill: also send events whose endpoints have all been deleted, to those that now want them"
+            : `Backfill: also send events that ${filter.endpoint ?? "an endpoint"} never had, but now wants`}
         </Checkbox>
       )}
     </Dialog>
@@ -58,7 +63,7 @@ function Outlook({ of: found, filter, backfill }: { of: ReplayCount; filter: Eve
   }
   const { endpoints = [] } = found;
   const repeated = new Map([
-    ["failed", "Only the deliveries that failed are repeated."],
+    ["failed", backfill ? "No delivery that succeeded is repeated." : "Only the deliveries that failed are repeated."],
     ["backlog", "Only the deliveries that are pending or parked are sent, and each once."],
   ]);
   return (

@@ -2,7 +2,7 @@
 import type { Delivery, Endpoint, EventDetail } from "../../gateway-api.ts";
 import { type List, path } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
-import { change } from "../lib/change.ts";
+import { change, isLastInDoubt } from "../lib/change.ts";
 import { useResource } from "../lib/resource.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
@@ -18,9 +18,10 @@ const DOUBLE_CLICK_MS = 1000;
  */
 export async function replayEvent(id: string, names: string[], button: string): Promise<void> {
   const body = { endpoints: names.length > 0 ? names : undefined, merge: true };
-  const options = { intent: `${id} ${button}`, lingerMs: DOUBLE_CLICK_MS };
+  const options = { intent: `${id} ${button}`, lingerMs: DOUBLE_CLICK_MS, keepsBody: true };
+  const isSecondTry = isLastInDoubt(options.intent);
   const { endpoints } = await change<{ endpoints: string[] }>("POST", path`/events/${id}/replay`, body, options);
-  toast(`Queued for ${endpoints.join(", ")}`);
+  toast(`Queued for ${endpoints.join(", ")}${isSecondTry ? ", once for both presses" : ""}`);
 }
 
 export function ReplayButtons({ of: event }: { of: EventDetail }) {

@@ -16,7 +16,7 @@ export interface Findings {
   events: EventFilter[];
   /** If nothing matched exactly: recent emails to an address that holds the text. */
   similar: RecipientEmail[];
-  /** The look-ups that found nothing, and stopped before the oldest event. */
+  /** The look-ups that were not made, or that found nothing and stopped before the oldest event. */
   unfinished: EventFilter[];
 }
 
@@ -30,14 +30,17 @@ export async function findEverything(typed: string): Promise<Findings> {
 
   const tag = text.replace(/=\s*(["'])(.*)\1$/, "=$2");
   const exact = await probe("/emails", [{ messageId: bare }, { tag }, ...(address ? [{ recipient: address }] : [])]);
-  if (exact.found.length > 0) return { ...none, emails: exact.found };
+  // A word that is a tag may well be in subject lines too.
+  const unasked = text.includes("=") ? [] : [{ subjectLine: text }];
+  const isTag = exact.found.some((filter) => filter.tag);
+  if (exact.found.length > 0) return { ...none, emails: exact.found, unfinished: isTag ? unasked : [] };
 
   const recent = (await get<List<RecipientEmail>>("/emails", { limit: 100 })).data;
   const byTag = await probe(
     "/emails",
     guessTags(text, recent).map((tag) => ({ tag })),
   );
-  if (byTag.found.length > 0) return { ...none, emails: byTag.found };
+  if (byTag.found.length > 0) return { ...none, emails: byTag.found, unfinished: unasked };
 
   // So far there was an index for each. For a subject line or a type, events have to be read through.
   const [bySubjectLine, byEvent] = await Promise.all([

@@ -54,7 +54,7 @@ function Results({ emails, events, similar, address, unfinished }: Findings) {
       )}
       {unfinished.length > 0 && (
         <p class="tags muted">
-          Look through older events by
+          There may be more. Look through the events by
           {unfinished.map((filter) => (
             <a key={links.events(filter)} class="tag" href={links.events(filter)}>
               {describeFilter(filter)}

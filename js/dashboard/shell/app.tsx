@@ -6,6 +6,7 @@ import { EndpointPage } from "../endpoints/endpoint-page.tsx";
 import { EndpointsPage } from "../endpoints/endpoints-page.tsx";
 import { EventPage } from "../events/event-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
+import { forgetDoubt } from "../lib/change.ts";
 import { type Route, route } from "../lib/router.ts";
 import { session } from "../lib/session.ts";
 import { useStore } from "../lib/store.ts";
@@ -39,7 +40,10 @@ function Shell() {
   useLayoutEffect(() => {
     scrollTo(0, formerScroll());
     main.current?.focus({ preventScroll: true });
-    return closeDialogs;
+    return () => {
+      closeDialogs();
+      forgetDoubt();
+    };
   }, [place]);
 
   return (
