@@ -41,7 +41,10 @@ async function loseAnswer(page, pattern) {
 /** Holds such requests until the function that it returns is called. */
 async function hold(page, pattern) {
   const { promise, resolve } = Promise.withResolvers();
-  await page.route(pattern, async (route) => (route.request().method() === "GET" || (await promise), route.fallback()));
+  await page.route(pattern, async (route) => {
+    if (route.request().method() !== "GET") await promise;
+    await route.fallback();
+  });
   return resolve;
 }
 

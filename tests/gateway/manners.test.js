@@ -70,9 +70,11 @@ describe("limits", { concurrency: 3 }, () => {
     for (let n = 0; n < 40; n++) await gateway.send("other", { n });
     origin.handler = ({ headers }) => (headers["hooksieve-source"] === "main" ? 200 : "hang");
     await switchOn(gateway);
-    await origin.received(31);
+    // The other shard's one event goes only if it asks before the busy one has taken every place.
+    const hanging = () => origin.requests.filter(({ headers }) => headers["hooksieve-source"] === "other").length;
+    await until(() => hanging() >= 30);
     await sleep(500);
-    assert.equal(origin.requests.length, 31);
+    assert.equal(hanging(), 30);
   });
 
   test("a concurrency holds while a second source begins to feed the endpoint", async (t) => {

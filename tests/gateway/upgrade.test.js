@@ -85,6 +85,10 @@ function asOld(value, old) {
   return Object.fromEntries(Object.keys(old).map((key) => [key, asOld(value[key], old[key])]));
 }
 
+/** The old version estimates them from less than the new one records. The counts beside them must still agree. */
+const withoutPercentiles = (value) =>
+  JSON.parse(JSON.stringify(value, (key, part) => (/^p\d+Ms$/.test(key) ? undefined : part)));
+
 /** Fills a gateway of one version, kills it, and has the other read and deliver it all. */
 async function handOver(t, { from, to, endWaits }) {
   const { gateway, origin } = await setUp(t, { ...from, sources, endpoint: null });
@@ -98,7 +102,7 @@ async function handOver(t, { from, to, endWaits }) {
   Object.assign(origin, { requests: [], handler: () => compared.promise });
   await gateway.start(to);
   const after = await contents(gateway);
-  const [older, newer] = from === ALL_OLD ? [before, after] : [after, before];
+  const [older, newer] = from === ALL_OLD ? [before, after] : [withoutPercentiles(after), before];
   assert.deepEqual(asOld(newer, older), older);
   assert.deepEqual(await sendAll(gateway, Object.keys(KINDS)), [{ accepted: 0, duplicates: 1 }]);
 
