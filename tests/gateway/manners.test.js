@@ -67,14 +67,16 @@ describe("limits", { concurrency: 3 }, () => {
 
   test("one busy shard of four can use the whole concurrency", async (t) => {
     const { gateway, origin } = await parked(t, 1, { sources: SHARDED, endpoint: { concurrency: 30, timeout: 60 } });
-    for (let n = 0; n < 40; n++) await gateway.send("other", { n });
-    origin.handler = ({ headers }) => (headers["hooksieve-source"] === "main" ? 200 : "hang");
+    // The quiet shard goes first, or the busy one could take every place before it asks.
     await switchOn(gateway);
-    // The other shard's one event goes only if it asks before the busy one has taken every place.
-    const hanging = () => origin.requests.filter(({ headers }) => headers["hooksieve-source"] === "other").length;
-    await until(() => hanging() >= 30);
+    await gateway.settled("delivered");
+    await gateway.ok("PATCH", "/api/endpoints/app", { enabled: false });
+    for (let n = 0; n < 40; n++) await gateway.send("other", { n });
+    origin.handler = () => "hang";
+    await switchOn(gateway);
+    await origin.received(31);
     await sleep(500);
-    assert.equal(hanging(), 30);
+    assert.equal(origin.requests.length, 31);
   });
 
   test("a concurrency holds while a second source begins to feed the endpoint", async (t) => {
