@@ -27,7 +27,7 @@ export function ReplayDialog({ filter }: { filter: EventFilter }) {
       const intent = JSON.stringify(order);
       const isSecondTry = isLastInDoubt(intent);
       const { id } = await change<Replay>("POST", "/replays", { ...order, snapshot }, { intent });
-      return <ProgressDialog id={id} counted={isSecondTry ? undefined : counted} />;
+      return <ProgressDialog id={id} counted={counted} isSecondTry={isSecondTry} />;
     } catch (error) {
       if ((error as ApiError).code !== "conflict") throw error;
       setRound(round + 1);

@@ -45,15 +45,15 @@ export function RecentReplays() {
   );
 }
 
-/** `counted` is unknown after a second try, since it may be the first that started the replay. */
-export function ProgressDialog({ id, counted }: { id: string; counted: number | undefined }) {
+export function ProgressDialog({ id, counted, isSecondTry }: { id: string; counted: number; isSecondTry: boolean }) {
   const every = (replay: Replay | undefined) => (replay?.status === "done" ? null : 1);
   const replay = useResource(id, () => get<Replay>(path`/replays/${id}`), every);
-  const leftOut = replay.data && replay.data.status !== "queueing" ? (counted ?? 0) - replay.data.events : 0;
+  // After a second try, the replay may be held to the first try's count and not to this one.
+  const leftOut = !isSecondTry && replay.data && replay.data.status !== "queueing" ? counted - replay.data.events : 0;
   return (
     <Dialog title="Replay started">
       <Loaded from={replay}>{(replay) => <Progress of={replay} />}</Loaded>
-      {counted === undefined && <p>It was started once for both presses.</p>}
+      {isSecondTry && <p>It was started once for both presses.</p>}
       {leftOut > 0 && <p>Left out: {plural(leftOut, "event")} that changed status or expired after the count.</p>}
       <p class="muted">It goes on if you close this, and the Events page shows its progress.</p>
     </Dialog>
