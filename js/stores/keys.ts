@@ -15,6 +15,10 @@ export async function storableKey(text: string): Promise<string> {
 
 /** A namespace and a key as one string, for stores that have no columns. This is a stored format. */
 export async function scopedKey(namespace: string, dedupKey: string): Promise<string> {
-  const scope = (await storableKey(namespace)).replace(/[%:]/g, encodeURIComponent);
-  return `${scope}:${await storableKey(dedupKey)}`;
+  return (await scopePrefix(namespace)) + (await storableKey(dedupKey));
+}
+
+/** The start of every scoped key in this namespace, and of none in another. */
+export async function scopePrefix(namespace: string): Promise<string> {
+  return `${(await storableKey(namespace)).replace(/[%:]/g, encodeURIComponent)}:`;
 }

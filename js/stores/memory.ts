@@ -1,9 +1,10 @@
 import { BoundedMap } from "../bounded-map.ts";
-import { scopedKey, storableKey } from "./keys.ts";
+import { toSelection, type Selection } from "./filter.ts";
+import { scopedKey, scopePrefix, storableKey } from "./keys.ts";
 import { holdSeconds, positive } from "./options.ts";
-import type { Store } from "./store.ts";
+import type { Forgetting, Store } from "./store.ts";
 
-export type { Outcome, Store } from "./store.ts";
+export type { ForgetFilter, Forgetting, Outcome, Store } from "./store.ts";
 
 export interface MemoryStoreOptions {
   /** How many finished events to remember; the oldest are forgotten first. 100,000 by default. */
@@ -12,9 +13,19 @@ export interface MemoryStoreOptions {
   maxHold?: number | undefined;
 }
 
+/** What `forget` selects by. Texts are in their stored form, which bounds their length. */
+interface Facts {
+  type: string | undefined;
+  subject: string | undefined;
+  receivedAt: number;
+}
+
 /** Remembers events in this process only: a restart or a second instance runs them again. */
-export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOptions = {}): Store {
-  const finished = new BoundedMap<string, true>(positive("maxKeys", maxKeys));
+export function memoryStore(options?: MemoryStoreOptions): Store & Forgetting;
+/** The last signature is the one that `ReturnType` reads, so a stand-in of that type needs no `forget`. */
+export function memoryStore({ maxKeys, maxHold }?: MemoryStoreOptions): Store;
+export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOptions = {}): Store & Forgetting {
+  const finished = new BoundedMap<string, Facts>(positive("maxKeys", maxKeys));
   const nonces = new BoundedMap<string, string>(maxKeys);
   const holdMs = holdSeconds(maxHold) * 1000;
   const claims = new Map<string, { expires: number }>();
@@ -30,6 +41,8 @@ export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOpt
   return {
     async once(event, work, { namespace = "" } = {}) {
       const key = await scopedKey(namespace, event.dedupKey);
+      const type = event.type && (await storableKey(event.type));
+      const subject = event.subject && (await storableKey(event.subject));
       if (finished.has(key)) return "duplicate";
       const now = Date.now();
       dropExpiredClaims(now);
@@ -38,7 +51,7 @@ export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOpt
       claims.set(key, claim);
       try {
         await work(undefined);
-        finished.obtain(key, () => true);
+        finished.obtain(key, () => ({ type, subject, receivedAt: now }));
         return "processed";
       } finally {
         // After an expiry, the claim there may be a retry's.
@@ -50,5 +63,26 @@ export function memoryStore({ maxKeys = 100_000, maxHold = 900 }: MemoryStoreOpt
       const [name, key] = await Promise.all([storableKey(nonce), storableKey(dedupKey)]);
       return nonces.obtain(name, () => key) === key;
     },
+
+    async forget(...args) {
+      const selection = await toSelection(args);
+      const wanted = { ...selection, type: selection.type && (await storableKey(selection.type)) };
+      const scope = await scopePrefix(wanted.namespace);
+      let count = 0;
+      for (const key of wanted.keys?.map((each) => scope + each) ?? finished.keys()) {
+        const facts = finished.get(key);
+        if (facts && key.startsWith(scope) && matches(facts, wanted) && finished.delete(key)) count += 1;
+      }
+      return count;
+    },
   };
+}
+
+function matches(facts: Facts, { type, subject, from = -Infinity, to = Infinity }: Selection): boolean {
+  return (
+    (type === undefined || type === facts.type) &&
+    (subject === undefined || subject === facts.subject) &&
+    facts.receivedAt >= from &&
+    facts.receivedAt < to
+  );
 }

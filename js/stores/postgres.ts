@@ -1,12 +1,31 @@
 import { WebhookError } from "hooksieve";
 import { withDeadline } from "./deadline.ts";
 import { surviveConnectionErrors } from "./connection-errors.ts";
+import { toSelection } from "./filter.ts";
 import { storableKey } from "./keys.ts";
 import { holdSeconds } from "./options.ts";
-import { ageInMilliseconds, fromRows, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
-import type { Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
+import {
+  ageInMilliseconds,
+  fromRows,
+  storableType,
+  tableNames,
+  toRow,
+  transactionEnded,
+  type ListedRow,
+  type Row,
+} from "./rows.ts";
+import type { Forgetting, Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
 
-export type { ListOptions, Outcome, SqlStore, SqlStoreOptions, Store, StoredEvent } from "./store.ts";
+export type {
+  ForgetFilter,
+  Forgetting,
+  ListOptions,
+  Outcome,
+  SqlStore,
+  SqlStoreOptions,
+  Store,
+  StoredEvent,
+} from "./store.ts";
 
 /** The part of `pg`'s `PoolClient` that the store uses. */
 export interface PostgresClient {
@@ -33,8 +52,17 @@ class HeldTooLong extends Error {}
 /** Records each event in the transaction that it hands to the handler, so both commit or neither does. */
 export function postgresStore<Client extends PostgresClient, Payload = unknown>(
   pool: PostgresPool<Client>,
+  options?: PostgresStoreOptions,
+): SqlStore<Client, Payload> & Forgetting;
+/** The last signature is the one that `ReturnType` reads, so a stand-in of that type needs no `forget`. */
+export function postgresStore<Client extends PostgresClient, Payload = unknown>(
+  pool: PostgresPool<Client>,
+  { table, maxHold }?: PostgresStoreOptions,
+): SqlStore<Client, Payload>;
+export function postgresStore<Client extends PostgresClient, Payload = unknown>(
+  pool: PostgresPool<Client>,
   { table, maxHold = Infinity }: PostgresStoreOptions = {},
-): SqlStore<Client, Payload> {
+): SqlStore<Client, Payload> & Forgetting {
   if (typeof pool?.connect !== "function") {
     throw new WebhookError("invalid_config", "`postgresStore` takes a pool: `postgresStore(new pg.Pool())`.");
   }
@@ -176,6 +204,20 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
         );
       const { rows } = await (tx ? select(tx) : withClient(select));
       return fromRows(rows as ListedRow[], subject);
+    },
+
+    async forget(...args) {
+      const { namespace, keys, type, subject, from, to } = await toSelection(args);
+      const times = [from, to].map((time) => (time === undefined ? undefined : new Date(time).toISOString()));
+      const values = [await storableKey(namespace), keys, storableType(type), subject, ...times];
+      // The half millisecond makes the bounds agree with the rounded `receivedAt` of `list`.
+      const sql = `DELETE FROM ${events} WHERE namespace = $1 AND processed_at IS NOT NULL
+        AND ($2::text[] IS NULL OR dedup_key = ANY ($2))
+        AND ($3::text IS NULL OR type = $3)
+        AND ($4::text IS NULL OR subject = $4)
+        AND ($5::timestamptz IS NULL OR received_at >= $5 - interval '0.5 milliseconds')
+        AND ($6::timestamptz IS NULL OR received_at < $6 - interval '0.5 milliseconds')`;
+      return (await withClient((client) => client.query(sql, values))).rowCount ?? 0;
     },
 
     async prune({ olderThanDays }) {

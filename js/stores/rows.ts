@@ -38,12 +38,16 @@ export async function toRow(event: StorableEvent, namespace = ""): Promise<Row> 
   return {
     namespace: await storableKey(namespace),
     key: await storableKey(event.dedupKey),
-    type: event.type?.replaceAll("\0", "\uFFFD") ?? null,
+    type: storableType(event.type) ?? null,
     subject: event.subject === undefined ? null : await storableKey(event.subject),
     // A time that the database would refuse must not cost the event.
     occurredAt: year >= 1 && year <= 9999 ? event.occurredAt! : null,
     body: event.body,
   };
+}
+
+export function storableType(type: string | undefined): string | undefined {
+  return type?.replaceAll("\0", "\uFFFD");
 }
 
 /** Times are milliseconds, in whichever numeric form the driver is set to give. */

@@ -1,11 +1,30 @@
 import { WebhookError } from "hooksieve";
+import { toSelection } from "./filter.ts";
 import { storableKey } from "./keys.ts";
 import { positive } from "./options.ts";
-import { ageInMilliseconds, fromRows, tableNames, toRow, transactionEnded, type ListedRow, type Row } from "./rows.ts";
+import {
+  ageInMilliseconds,
+  fromRows,
+  storableType,
+  tableNames,
+  toRow,
+  transactionEnded,
+  type ListedRow,
+  type Row,
+} from "./rows.ts";
 import { Connection, LockedError, type SqliteDatabase } from "./sqlite-connection.ts";
-import type { Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
+import type { Forgetting, Outcome, SqlStore, SqlStoreOptions } from "./store.ts";
 
-export type { ListOptions, Outcome, SqlStore, SqlStoreOptions, Store, StoredEvent } from "./store.ts";
+export type {
+  ForgetFilter,
+  Forgetting,
+  ListOptions,
+  Outcome,
+  SqlStore,
+  SqlStoreOptions,
+  Store,
+  StoredEvent,
+} from "./store.ts";
 export type { SqliteDatabase };
 
 export interface SqliteStoreOptions extends SqlStoreOptions {
@@ -19,8 +38,17 @@ export interface SqliteStoreOptions extends SqlStoreOptions {
  */
 export function sqliteStore<Database extends SqliteDatabase, Payload = unknown>(
   db: Database,
+  options?: SqliteStoreOptions,
+): SqlStore<Database, Payload> & Forgetting;
+/** The last signature is the one that `ReturnType` reads, so a stand-in of that type needs no `forget`. */
+export function sqliteStore<Database extends SqliteDatabase, Payload = unknown>(
+  db: Database,
+  { table, wait }?: SqliteStoreOptions,
+): SqlStore<Database, Payload>;
+export function sqliteStore<Database extends SqliteDatabase, Payload = unknown>(
+  db: Database,
   { table, wait = 5 }: SqliteStoreOptions = {},
-): SqlStore<Database, Payload> {
+): SqlStore<Database, Payload> & Forgetting {
   if (typeof db?.prepare !== "function" || table?.includes(".")) {
     const message = "`sqliteStore` takes an open database from node:sqlite or better-sqlite3, and a plain table name.";
     throw new WebhookError("invalid_config", message);
@@ -118,6 +146,23 @@ CREATE INDEX IF NOT EXISTS ${index("nonces_age")} ON ${nonces} (received_at);
         ORDER BY coalesce(occurred_at, received_at), rowid`;
       const rows = await connection.whenUnlocked(() => connection.all(sql, scope, key));
       return fromRows(rows as ListedRow[], subject);
+    },
+
+    async forget(...args) {
+      const { namespace, keys, type, subject, from, to } = await toSelection(args);
+      const conditions = Object.entries({
+        "namespace = ?": await storableKey(namespace),
+        // One parameter, since SQLite limits their number.
+        "dedup_key IN (SELECT value FROM json_each(?))": keys && JSON.stringify(keys),
+        "type = ?": storableType(type),
+        "subject = ?": subject,
+        "received_at >= ?": from,
+        "received_at < ?": to,
+      }).filter(([, value]) => value !== undefined);
+      const where = conditions.map(([condition]) => condition).join(" AND ");
+      const sql = `DELETE FROM ${events} WHERE processed_at IS NOT NULL AND ${where}`;
+      await createTables();
+      return connection.transaction("forget", () => connection.run(sql, ...conditions.map(([, value]) => value!)));
     },
 
     async prune({ olderThanDays }) {

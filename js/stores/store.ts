@@ -19,6 +19,31 @@ export interface Store<Tx = undefined> {
   bindNonce(nonce: string, dedupKey: string): Promise<boolean>;
 }
 
+/** The filters of `forget` that every store can apply. */
+export interface KeyFilter {
+  /** One key, or any of a list. */
+  dedupKey?: string | readonly string[];
+  /** Left out, it is the default namespace, not all of them. Alone, it selects every event in it. */
+  namespace?: string;
+}
+
+/** An event must match every filter given. One that is `undefined` or empty is an error. */
+export interface ForgetFilter extends KeyFilter {
+  /** One exact type. */
+  type?: string;
+  subject?: string;
+  /** Received at or after this time. A number is Unix milliseconds. */
+  from?: Date | number;
+  /** Received before this time. */
+  to?: Date | number;
+}
+
+/** What the built-in stores add to `Store`. A store of your own need not have it. */
+export interface Forgetting<Filter = ForgetFilter> {
+  /** Lets the finished events that match run once more, and returns their number. Claims and nonces stay. */
+  forget(filter: string | readonly string[] | Filter): Promise<number>;
+}
+
 export interface StoredEvent<Payload = unknown> {
   dedupKey: string;
   type: string | undefined;

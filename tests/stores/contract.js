@@ -333,5 +333,9 @@ export function releasedFormatContract(current, dump) {
         payload: {},
       },
     ]);
+
+    const receivedAt = Date.parse("2026-03-01T12:00:01Z");
+    assert.equal(await store.forget({ type: "invoice.paid", from: receivedAt, to: receivedAt + 1 }), 1);
+    assert.equal(await store.forget({ dedupKey: "a\0b", namespace: "tenant" }), 1);
   });
 }

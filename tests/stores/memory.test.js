@@ -3,10 +3,23 @@ import { describe, it } from "node:test";
 import { memoryStore } from "../../dist/memory.js";
 import { hold, never, newEvent, nothing, storeContract } from "./contract.js";
 import { drivers } from "./drivers.js";
+import { forgetByFactsContract, forgetContract } from "./forget.js";
 
 describe("memory", () => {
   const opened = drivers.memory();
   storeContract(() => opened);
+  forgetContract(() => opened);
+  forgetByFactsContract(() => opened);
+
+  it("gives a forgotten event's place to another, and still drops the oldest first", async () => {
+    const store = memoryStore({ maxKeys: 3 });
+    const once = (dedupKey) => store.once(newEvent({ dedupKey }), nothing);
+    for (const key of "abcd") await once(key);
+    assert.equal(await store.forget(["a", "b"]), 1);
+    for (const key of "be") assert.equal(await once(key), "processed");
+    for (const key of "dbe") assert.equal(await once(key), "duplicate");
+    assert.equal(await once("c"), "processed");
+  });
 
   it("forgets the oldest finished events at its limit, and never one in progress", async () => {
     const store = memoryStore({ maxKeys: 3 });

@@ -7,6 +7,7 @@ import { postgresStore } from "../../dist/postgres.js";
 import { batchContract, batchEndpoint } from "./batches.js";
 import * as contract from "./contract.js";
 import { drivers } from "./drivers.js";
+import { forgetByFactsContract, forgetContract, forgetRowsContract } from "./forget.js";
 import { startPostgres } from "./servers.js";
 
 const { hold, never, newEvent, nothing, retryWhileBusy } = contract;
@@ -28,6 +29,9 @@ describe("PostgreSQL", { timeout: 300_000 }, () => {
   contract.storeContract(() => opened);
   contract.sharedStoreContract(() => opened, { driver: "pg", address: () => server.url, transactional: true });
   contract.sqlStoreContract(() => opened);
+  forgetContract(() => opened);
+  forgetByFactsContract(() => opened);
+  forgetRowsContract(() => opened);
   contract.releasedFormatContract(() => opened, dump);
   batchContract(() => opened, {
     "a swallowed unique violation": "CREATE TEMP TABLE t (n int UNIQUE); INSERT INTO t VALUES (1), (1)",

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import Ioredis from "ioredis";
+import { createClient, createCluster } from "redis";
 import { redisStore } from "../../dist/redis.js";
 import * as contract from "./contract.js";
 import { drivers, LEASE_SECONDS } from "./drivers.js";
+import { forgetContract } from "./forget.js";
 import { startRedis } from "./servers.js";
 
 const { hold, never, newEvent, nothing, retryWhileBusy } = contract;
@@ -23,6 +26,55 @@ for (const driver of ["redis", "ioredis"]) {
 
     contract.storeContract(() => opened);
     contract.sharedStoreContract(() => opened, { driver, address: () => server.url, transactional: false });
+    forgetContract(() => opened);
+
+    it("refuses to forget by what it does not record", async () => {
+      const event = newEvent({ type: "paid", subject: "in_1" });
+      await opened.store.once(event, nothing);
+      for (const [name, value] of Object.entries({ type: "paid", subject: "in_1", from: new Date(), to: new Date() })) {
+        const refusal = { code: "invalid_config", message: new RegExp(`does not record what \`${name}\``) };
+        await assert.rejects(opened.store.forget({ dedupKey: event.dedupKey, [name]: value }), refusal);
+      }
+      assert.equal(await opened.store.once(event, never), "duplicate");
+    });
+
+    it("forgets a namespace under its own prefix only, whatever characters that has", async () => {
+      const stores = ["p*:", "p?:", "p[x]:", "p\\x:", "p%é:", "px:"].map((prefix) =>
+        redisStore(opened.client, { prefix }),
+      );
+      for (const store of stores) await store.once(newEvent(), nothing, { namespace: "n" });
+      for (const store of stores) assert.equal(await store.forget({ namespace: "n" }), 1);
+    });
+
+    it("forgets a namespace that takes several scans to find", async () => {
+      const keys = Array.from({ length: 1500 }, (_, index) => `hooksieve:v1:event:large:${index}`);
+      await Promise.all(keys.map((key) => opened.client.set(key, "done")));
+      assert.equal(await opened.store.forget({ namespace: "large" }), keys.length);
+    });
+
+    it("forgets a namespace through a client that has a prefix of its own", async (t) => {
+      const keyPrefix = "app[1]:";
+      const client =
+        driver === "redis"
+          ? await createClient({ url: server.url, keyPrefix }).connect()
+          : new Ioredis(server.url, { keyPrefix });
+      t.after(() => client.quit());
+      const [store, event] = [redisStore(client), newEvent()];
+      await store.once(event, nothing, { namespace: "prefixed" });
+      assert.equal(await store.forget({ namespace: "prefixed" }), 1);
+      assert.equal(await store.once(event, nothing, { namespace: "prefixed" }), "processed");
+    });
+
+    it("refuses to search a cluster for a namespace", async () => {
+      const cluster =
+        driver === "redis"
+          ? createCluster({ rootNodes: [{ url: server.url }] })
+          : new Ioredis.Cluster([server.url], { lazyConnect: true });
+      await assert.rejects(redisStore(cluster).forget({ namespace: "n" }), {
+        code: "invalid_config",
+        message: /cluster/,
+      });
+    });
 
     it("renews the lease of a handler that outlasts it", async () => {
       const event = newEvent();

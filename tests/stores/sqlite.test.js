@@ -11,6 +11,7 @@ import { outcome, secret, signed } from "../handlers/support.js";
 import { batchContract, batchEndpoint } from "./batches.js";
 import * as contract from "./contract.js";
 import { drivers } from "./drivers.js";
+import { forgetByFactsContract, forgetContract, forgetRowsContract } from "./forget.js";
 
 const { hold, never, newEvent, nothing } = contract;
 const LOCKED = { code: "store_unavailable", message: /locked for the whole `wait`/ };
@@ -28,6 +29,9 @@ for (const driver of ["node:sqlite", "better-sqlite3"]) {
     contract.storeContract(() => opened);
     contract.sharedStoreContract(() => opened, { driver, address: () => path, transactional: true });
     contract.sqlStoreContract(() => opened);
+    forgetContract(() => opened, { waitsForHandlers: true });
+    forgetByFactsContract(() => opened);
+    forgetRowsContract(() => opened);
     contract.releasedFormatContract(() => opened, dump);
     batchContract(() => opened, {
       "a swallowed conflict that rolls back": "CREATE TABLE t (n UNIQUE); INSERT OR ROLLBACK INTO t VALUES (1), (1)",
