@@ -25,6 +25,7 @@ export async function generate(): Promise<string> {
 
     export const STATUS_FILTERS = ${JSON.stringify(schemas.StatusFilter.enum)} as const;
     export const EMAIL_KINDS = ${JSON.stringify(schemas.EmailKind.enum)} as const;
+    export const SCOPES = ${JSON.stringify(schemas.Scope.enum)} as const;
     export const RETRY_PRESETS = ${JSON.stringify(schemas.RetryPreset.enum)} as const;
     export const MAX_CONCURRENCY = ${schemas.Endpoint.properties.concurrency.maximum};
     export const MAX_ADDRESSES_A_REQUEST = ${spec.paths["/api/suppressions"].post.requestBody.content["application/json"].schema.properties.addresses.maxItems};

@@ -12,6 +12,7 @@ mod ingest;
 mod lease;
 mod object;
 mod outbound;
+mod quarantine;
 mod shard;
 mod sql;
 mod storage;

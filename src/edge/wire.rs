@@ -83,7 +83,7 @@ impl Part<'_> {
     }
 }
 
-pub async fn unpack<Received: DeserializeOwned>(request: &Request) -> Result<Unpacked<Received>> {
+pub async fn unpack<Received>(request: &Request, decode: fn(&[u8]) -> Result<Received>) -> Result<Unpacked<Received>> {
     let length = request.url().strip_prefix(URL).and_then(|length| length.parse::<usize>().ok());
     let length = length.ok_or_else(|| host::unavailable("A message came from a newer hooksieve."))?;
     // Its sender holds a lease for a small one until it is answered.
@@ -91,7 +91,7 @@ pub async fn unpack<Received: DeserializeOwned>(request: &Request) -> Result<Unp
         if length > SMALL_BODY_BYTES { Some(Lease::of(Need::whole(Pool::Messages, length)).await?) } else { None };
     let message = Uint8Array::new(&request.array_buffer()?.await?);
     let end = message.unchecked_ref::<Searchable>().index_of(b'\n').max(0).unsigned_abs();
-    let call = calls::decode(&message.subarray(0, end).to_vec())?;
+    let call = decode(&message.subarray(0, end).to_vec())?;
     Ok(Unpacked { call, bodies: message.subarray(end + 1, length as u32), _lease: lease })
 }
 

@@ -28,13 +28,25 @@ pub enum TroubleKind {
     RefusalSpike,
     Storage,
     EndpointGone,
+    SourceRefusing,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "TroubleRecord", into = "TroubleRecord")]
 pub struct Trouble {
     pub kind: TroubleKind,
     /// The endpoint or source.
     pub subject: String,
+}
+
+/// As it is stored. Old code could not start on a kind that it does not know, so it sees a refusing source as a spike.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TroubleRecord {
+    kind: TroubleKind,
+    subject: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_refusing: bool,
 }
 
 /// An endpoint's recent record, as one shard has seen it.
@@ -74,6 +86,19 @@ pub struct Incidents {
 impl TroubleKind {
     fn is_about_endpoint(self) -> bool {
         matches!(self, Self::FailureRate | Self::AttemptsExhausted | Self::EndpointGone)
+    }
+}
+
+impl From<TroubleRecord> for Trouble {
+    fn from(TroubleRecord { kind, subject, is_refusing }: TroubleRecord) -> Self {
+        Self { kind: if is_refusing { TroubleKind::SourceRefusing } else { kind }, subject }
+    }
+}
+
+impl From<Trouble> for TroubleRecord {
+    fn from(Trouble { kind, subject }: Trouble) -> Self {
+        let is_refusing = kind == TroubleKind::SourceRefusing;
+        Self { kind: if is_refusing { TroubleKind::RefusalSpike } else { kind }, subject, is_refusing }
     }
 }
 
@@ -159,6 +184,16 @@ impl Incidents {
         self.open.iter().any(|incident| incident.trouble == *trouble)
     }
 
+    pub fn open_subjects(&self, kind: TroubleKind) -> BTreeSet<String> {
+        let troubles = self.open.iter().map(|incident| &incident.trouble);
+        troubles.filter(|trouble| trouble.kind == kind).map(|trouble| trouble.subject.clone()).collect()
+    }
+
+    /// The last time, if that is still listed.
+    pub fn resolved_at(&self, trouble: &Trouble) -> Option<Millis> {
+        self.resolved.iter().rfind(|incident| incident.trouble == *trouble)?.resolved_at
+    }
+
     pub fn newest_first(&self) -> Vec<&Incident> {
         let mut all: Vec<_> = self.open.iter().chain(&self.resolved).collect();
         all.sort_by_key(|incident| -incident.opened_at);
@@ -185,6 +220,10 @@ impl Incident {
                 format!("Source {name} is refusing many requests. Check its secret and its recent refusals.")
             }
             (TroubleKind::RefusalSpike, _) => format!("Refusals at source {name} have died down."),
+            (TroubleKind::SourceRefusing, None) => format!(
+                "Source {name} is refusing requests, and has accepted nothing since. Check its secret, and then retry its quarantine."
+            ),
+            (TroubleKind::SourceRefusing, _) => format!("Source {name} is no longer refusing every request."),
             (TroubleKind::Storage, None) => {
                 format!("Source {name} is running out of storage. Add shards, or shorten the retention.")
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::cleanup::Cleanup;
 use super::endpoint::Endpoint;
 use super::filter::Filter;
 use super::{EndpointId, Millis, ReplayId, ShardNumber};
@@ -19,7 +20,11 @@ pub struct Assignment {
     pub layouts: BTreeSet<u16>,
     /// Every endpoint, in order of id: one that no longer wants the source may still be owed its events.
     pub routes: Vec<Route>,
-    pub replays: Vec<Replay>,
+    #[serde(flatten)]
+    pub replays: Replays,
+    /// Those that have not ended, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cleanups: Vec<Cleanup>,
 }
 
 /// An endpoint, as one shard is to treat it.
@@ -43,13 +48,37 @@ pub struct Replay {
     /// A delivery that is owed a send already is not owed a second.
     #[serde(default)]
     pub merges: bool,
+    /// Each event goes under a new id.
+    #[serde(default)]
+    pub is_forced: bool,
+    #[serde(default)]
+    pub is_stopped: bool,
     pub created_at: Millis,
+}
+
+/// Oldest first.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "ReplayLists", into = "ReplayLists")]
+pub struct Replays(pub Vec<Replay>);
+
+/// As they are stored and sent. Those that old code would get wrong are in a list that it does not read.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ReplayLists {
+    replays: Vec<Replay>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    newer_replays: Vec<Replay>,
 }
 
 impl Assignment {
     /// Old code stores only the fields that it knows, so such a copy may lack a limit that has been set.
     pub fn has_passed_through_old_code(&self) -> bool {
         self.revision > 0 && self.index.is_none()
+    }
+
+    /// How many of its bulk actions old code would leave out.
+    pub fn newer_actions(&self) -> usize {
+        self.cleanups.len() + self.replays.iter().filter(|replay| replay.is_beyond_old_code()).count()
     }
 
     pub fn route(&self, id: EndpointId) -> Option<&Route> {
@@ -84,5 +113,44 @@ impl Route {
     /// Whether other shards may be sending to the endpoint too, so that this one cannot keep to its limits alone.
     pub fn is_shared(&self) -> bool {
         self.shares > 1
+    }
+}
+
+impl Replay {
+    pub fn public_id(id: ReplayId) -> String {
+        format!("rpl_{id}")
+    }
+
+    /// What sets the ids that it sends under apart from all others.
+    pub fn forced_mark(&self) -> Option<String> {
+        self.is_forced.then(|| format!("{:x}r{}", self.created_at, self.id))
+    }
+
+    fn is_beyond_old_code(&self) -> bool {
+        self.is_forced || self.is_stopped || self.filter.contains.is_some()
+    }
+}
+
+impl std::ops::Deref for Replays {
+    type Target = [Replay];
+
+    fn deref(&self) -> &[Replay] {
+        &self.0
+    }
+}
+
+impl From<ReplayLists> for Replays {
+    fn from(ReplayLists { mut replays, newer_replays }: ReplayLists) -> Self {
+        for newer in newer_replays {
+            replays.insert(replays.partition_point(|replay| replay.id < newer.id), newer);
+        }
+        Self(replays)
+    }
+}
+
+impl From<Replays> for ReplayLists {
+    fn from(Replays(all): Replays) -> Self {
+        let (newer_replays, replays) = all.into_iter().partition(Replay::is_beyond_old_code);
+        Self { replays, newer_replays }
     }
 }

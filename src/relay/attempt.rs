@@ -41,6 +41,12 @@ pub struct Attempt<Time = Millis> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
     pub replay: bool,
+    /// The bulk replay that asked for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay_id: Option<String>,
+    /// Where a forced replay sent it under another id than the event's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub webhook_id: Option<String>,
 }
 
 /// The headers of an answer that say more about a failure.
@@ -110,12 +116,31 @@ impl Attempt {
         }
     }
 
+    pub fn erase_answer(&mut self) {
+        self.cut_response(0);
+        (self.page_text, self.location) = (None, None);
+    }
+
     pub fn view(self) -> Attempt<String> {
-        let Self { number, at, duration_ms, status, error, response, truncated, page_text, location, replay } = self;
+        let Self { number, at, duration_ms, status, error, response, truncated, page_text, location, .. } = self;
+        let (replay, replay_id, webhook_id) = (self.replay, self.replay_id, self.webhook_id);
         // An earlier release did not say, but an answer is seldom exactly as long as the limit.
         let truncated = truncated.unwrap_or(response.len() >= MAX_RESPONSE_BYTES).then_some(true);
         let at = format_time(at).unwrap_or_default();
-        Attempt { number, at, duration_ms, status, error, response, truncated, page_text, location, replay }
+        Attempt {
+            number,
+            at,
+            duration_ms,
+            status,
+            error,
+            response,
+            truncated,
+            page_text,
+            location,
+            replay,
+            replay_id,
+            webhook_id,
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! What the Worker and the objects ask of each other. Each call is a type, and names the type of its answer.
 //!
 //! A call travels as `{"name": fields}`. A deploy mixes old and new code, so a field may only be added, with a default,
-//! and whoever makes a new kind of call must be ready for its refusal.
+//! and whoever makes a new kind of call must be ready for its refusal. Where old code would do harm by ignoring a
+//! field, the call says so, and travels behind a mark that old code cannot read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,29 +10,37 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::access::{AccessToken, Holder};
 use super::alerts::{Incidents, Trouble};
 use super::assignment::{Assignment, Replay};
 use super::attempt::Attempt;
+use super::audit::{AuditEntry, AuditId, AuditQuery};
+use super::cleanup::{CleanupKind, CleanupView};
 use super::courier::Load;
 use super::cursor::{Order, Slice};
 use super::endpoint::{Endpoint, EndpointView};
-use super::event::{Deposit, EventDetail, Receipt, StoredEvent};
+use super::event::{Deposit, EventDetail, ExportedBody, Receipt, StoredEvent};
 use super::filter::Filter;
 use super::idempotency::RequestKey;
 use super::message::{Addressed, TimelineEvent};
 use super::permit::{Demand, Permit, ServerWish};
 use super::placement::{LookUpAnswer, ShardName};
+use super::quarantined::{Period, QuarantineListing, QuarantinedRequest, RequestHead};
 use super::refusals::{Notes, SourceRecord};
 use super::stats::{Range, Series};
-use super::summary::{Directory, Summary};
+use super::summary::{Directory, Glance, Summary};
 use super::suppression::Suppression;
 use super::tokens::{FormerToken, Standing};
-use super::{EndpointId, Millis, Result, SECOND, Seq, ShardNumber};
+use super::{CleanupId, EndpointId, Millis, ProblemCode, ReplayId, Result, SECOND, Seq, ShardNumber};
 
 pub trait Call: Serialize {
     const NAME: &str;
     const PATIENCE: Patience;
     type Answer;
+
+    fn is_beyond_old_code(&self) -> bool {
+        false
+    }
 }
 
 /// A call whose answer is JSON.
@@ -55,12 +64,14 @@ const REPEATS: Patience = Patience::Repeats(&[50, 500]);
 const BRIEF: Patience = Patience::GivesUpAfter(2 * SECOND);
 const BOUNDED: Patience = Patience::GivesUpAfter(5 * SECOND);
 
+const NEWER_MARK: &[u8] = b"2 ";
+
 /// The answer to a call that is not JSON, and that its caller reads as it comes.
 pub struct Streamed;
 
 macro_rules! calls {
     ($received:ident: $marker:ident {
-        $($call:ident $name:literal $patience:ident -> $answer:ty;)+
+        $($call:ident $name:literal $patience:ident -> $answer:ty $(, newer if $is_newer:expr)?;)+
     } $(streamed {
         $($streaming:ident $streaming_name:literal $streaming_patience:ident;)+
     })?) => {
@@ -71,16 +82,20 @@ macro_rules! calls {
             $($(#[serde(rename = $streaming_name)] $streaming($streaming),)+)?
         }
         $(
-            calls!(@one $call $name $patience $answer);
+            calls!(@one $call $name $patience $answer $(, $is_newer)?);
             impl $marker for $call {}
         )+
         $($(calls!(@one $streaming $streaming_name $streaming_patience Streamed);)+)?
     };
-    (@one $call:ident $name:literal $patience:ident $answer:ty) => {
+    (@one $call:ident $name:literal $patience:ident $answer:ty $(, $is_newer:expr)?) => {
         impl Call for $call {
             const NAME: &str = $name;
             const PATIENCE: Patience = $patience;
             type Answer = $answer;
+
+            $(fn is_beyond_old_code(&self) -> bool {
+                ($is_newer as fn(&Self) -> bool)(self)
+            })?
         }
     };
 }
@@ -97,14 +112,17 @@ calls! {
         PingShard "ping" PLAIN -> ();
         ProxyFor "proxyFor" PLAIN -> Option<Endpoint>;
         CountProxied "proxied" PLAIN -> ();
-        Assign "assignWhole" BOUNDED -> ();
+        Assign "assignWhole" BOUNDED -> (), newer if |call| call.0.newer_actions() > 0;
         AssignToOldCode "assign" BOUNDED -> ();
-        ListEvents "list" PLAIN -> Listing;
+        ListEvents "list" PLAIN -> Listing, newer if |call| call.filter.contains.is_some();
         GetEvent "event" PLAIN -> EventDetail;
         ReplayEvent "replay" PLAIN -> Vec<String>;
-        ReplayEventTo "replayTo" PLAIN -> Vec<String>;
+        ReplayEventTo "replayTo" PLAIN -> Vec<String>, newer if |call| call.is_forced;
         CountReplayable "count" PLAIN -> ReplayCount;
         PreviewReplay "preview" PLAIN -> ReplayPreview;
+        CountShare "countShare" PLAIN -> CountedShare;
+        ExportBodies "exportBodies" PLAIN -> Vec<Option<ExportedBody>>;
+        TakeGlance "glance" BOUNDED -> Glance;
         GetTimelines "timelines" PLAIN -> Vec<TimelineEvent>;
         GetRecipientTimelines "recipientTimelines" PLAIN -> Vec<Vec<TimelineEvent>>;
         GetTypes "types" PLAIN -> BTreeSet<String>;
@@ -125,7 +143,18 @@ calls! {
         ChangeEndpoint "changeEndpoint" PLAIN -> Option<ChangedEndpoint>;
         PingControl "ping" PLAIN -> Vec<ShardName>;
         StartReplay "startReplay" PLAIN -> Replay;
-        OrderReplay "orderReplay" PLAIN -> Replay;
+        OrderReplay "orderReplay" PLAIN -> Replay, newer if |call| call.is_forced || call.filter.contains.is_some();
+        StopReplay "stopReplay" PLAIN -> ();
+        OrderCleanup "orderCleanup" PLAIN -> String;
+        StopCleanup "stopCleanup" PLAIN -> ();
+        GetCleanups "cleanups" PLAIN -> Vec<(CleanupKind, CleanupView)>;
+        EnrolQuarantine "enrolQuarantine" BOUNDED -> ();
+        GetAccessTokens "accessTokens" BOUNDED -> Vec<AccessToken>;
+        AddAccessToken "addAccessToken" PLAIN -> (AccessToken, String);
+        RevokeAccessToken "revokeAccessToken" PLAIN -> ();
+        BeginAudit "beginAudit" PLAIN -> (AuditId, bool);
+        EndAudit "endAudit" BOUNDED -> ();
+        GetAudit "audit" PLAIN -> Vec<(AuditId, AuditEntry)>;
         AskForPermits "permits" BRIEF -> Vec<Permit>;
         PassOnWishes "wishes" BRIEF -> ();
         ReportTroubles "troubles" BRIEF -> ();
@@ -143,8 +172,29 @@ calls! {
         ChangeSuppressions "changeSuppressions" PLAIN -> Value;
         ClaimKey "claimKey" PLAIN -> Option<Value>;
         SettleKey "settleKey" PLAIN -> ();
+        ReleaseKey "releaseKey" PLAIN -> ();
         SweepAll "sweep" PLAIN -> ();
     }
+}
+
+// A quarantine is an object of a shard's class. The start of their names tells its calls from a shard's.
+calls! {
+    ToQuarantine: ShardCall {
+        KeepRequest "quarantine.keep" BOUNDED -> bool;
+        ListQuarantined "quarantine.list" PLAIN -> QuarantineListing;
+        ReadQuarantined "quarantine.read" PLAIN -> (Vec<QuarantinedRequest>, bool);
+        ReleaseQuarantined "quarantine.release" PLAIN -> ();
+        DiscardQuarantined "quarantine.discard" PLAIN -> (u64, bool);
+        CountQuarantined "quarantine.count" PLAIN -> (usize, Option<Seq>);
+        EraseQuarantined "quarantine.erase" BOUNDED -> (u64, bool);
+        SweepQuarantine "quarantine.sweep" BOUNDED -> ();
+    }
+}
+
+/// Any call that an object of a shard's class takes.
+pub enum ToShardClass {
+    Shard(ToShard),
+    Quarantine(ToQuarantine),
 }
 
 macro_rules! on_the_wire {
@@ -184,10 +234,22 @@ on_the_wire! {
     /// Is answered with the names of the endpoints that the event will go to.
     pub struct ReplayEvent { pub seq: Seq, pub endpoint: Option<String> }
     /// The same with fields that old code would ignore, and so send more than was asked. It refuses this call instead.
-    pub struct ReplayEventTo { pub seq: Seq, pub endpoints: Option<BTreeSet<String>>, pub merges: bool, pub key: Option<RequestKey> }
+    pub struct ReplayEventTo {
+        pub seq: Seq,
+        pub endpoints: Option<BTreeSet<String>>,
+        pub merges: bool,
+        #[serde(default)]
+        pub is_forced: bool,
+        pub key: Option<RequestKey>,
+    }
     pub struct CountReplayable(pub Filter);
     /// Stands to `CountReplayable` as `ReplayEventTo` does to `ReplayEvent`.
     pub struct PreviewReplay(pub Filter);
+    /// A part of a count, after `position`. Without `cleanup` it is a replay's, and `endpoints` are a cancellation's.
+    pub struct CountShare { pub filter: Filter, pub cleanup: Option<CleanupKind>, pub endpoints: Vec<EndpointId>, pub position: Seq }
+    /// Each event's, from this byte on.
+    pub struct ExportBodies(pub Vec<(Seq, usize)>);
+    pub struct TakeGlance;
     /// Of the email messages with these ids.
     pub struct GetTimelines(pub Vec<String>);
     pub struct GetRecipientTimelines(pub Vec<Addressed>);
@@ -219,7 +281,28 @@ on_the_wire! {
     pub struct PingControl;
     pub struct StartReplay(pub Filter);
     /// Stands to `StartReplay` as `ReplayEventTo` does to `ReplayEvent`. `routing` is the mark that the count saw.
-    pub struct OrderReplay { pub filter: Filter, pub merges: bool, pub routing: Option<String>, pub key: Option<RequestKey> }
+    pub struct OrderReplay {
+        pub filter: Filter,
+        pub merges: bool,
+        #[serde(default)]
+        pub is_forced: bool,
+        pub routing: Option<String>,
+        pub key: Option<RequestKey>,
+    }
+    pub struct StopReplay { pub id: ReplayId, pub key: Option<RequestKey> }
+    /// Is answered with its public id.
+    pub struct OrderCleanup { pub kind: CleanupKind, pub filter: Filter, pub routing: Option<String>, pub key: Option<RequestKey> }
+    pub struct StopCleanup { pub id: String, pub key: Option<RequestKey> }
+    pub struct GetCleanups;
+    /// From this source's quarantine, before it keeps its first request.
+    pub struct EnrolQuarantine(pub String);
+    pub struct GetAccessTokens;
+    pub struct AddAccessToken { pub holder: Holder, pub hash: String, pub seed: String, pub key: Option<RequestKey> }
+    pub struct RevokeAccessToken { pub name: String, pub key: Option<RequestKey> }
+    pub struct BeginAudit { pub entry: AuditEntry, pub key: Option<RequestKey> }
+    /// Without `done`, the request was refused and changed nothing.
+    pub struct EndAudit { pub id: AuditId, pub done: Option<AuditEntry> }
+    pub struct GetAudit(pub AuditQuery);
     /// `sent_at` rises with each of a shard's calls, so that one that was overtaken can be told.
     pub struct AskForPermits { pub shard: ShardNumber, pub sent_at: Millis, pub demands: Vec<Demand> }
     pub struct PassOnWishes(pub Vec<ServerWish>);
@@ -241,7 +324,25 @@ on_the_wire! {
     pub struct Unsuppress(pub String);
     pub struct ClaimKey(pub RequestKey);
     pub struct SettleKey(pub RequestKey, pub Value);
+    pub struct ReleaseKey(pub RequestKey);
     pub struct SweepAll;
+
+    /// The body travels beside it. Is answered with whether there was room.
+    pub struct KeepRequest { pub source: String, pub head: RequestHead, pub code: ProblemCode }
+    pub struct ListQuarantined { pub period: Period, pub limit: usize }
+    /// Is answered with the oldest few, and whether there are more.
+    pub struct ReadQuarantined(pub Period);
+    /// These have passed verification, and their events are stored.
+    pub struct ReleaseQuarantined(pub Vec<Seq>);
+    /// Is answered with how many were removed, and whether there may be more.
+    pub struct DiscardQuarantined(pub Period);
+    /// A part of an erasure's count. Is answered with the count, and where to go on from if there may be more.
+    pub struct CountQuarantined { pub filter: Filter, pub position: Seq }
+    /// Without a filter, since the erasure was stopped, it only asks how many were removed.
+    pub struct EraseQuarantined { pub id: CleanupId, pub filter: Option<Filter> }
+    pub struct SweepQuarantine;
+
+    pub struct CountedShare { pub preview: ReplayPreview, pub stopped_at: Option<Seq> }
 
     /// One shard's part of a page of events.
     pub struct Listing {
@@ -290,22 +391,33 @@ on_the_wire! {
 
 impl From<&ReplayEvent> for ReplayEventTo {
     fn from(ReplayEvent { seq, endpoint }: &ReplayEvent) -> Self {
-        Self { seq: *seq, endpoints: endpoint.clone().map(|name| [name].into()), merges: false, key: None }
+        let endpoints = endpoint.clone().map(|name| [name].into());
+        Self { seq: *seq, endpoints, merges: false, is_forced: false, key: None }
     }
 }
 
 impl From<&StartReplay> for OrderReplay {
     fn from(StartReplay(filter): &StartReplay) -> Self {
-        Self { filter: filter.clone(), merges: false, routing: None, key: None }
+        Self { filter: filter.clone(), merges: false, is_forced: false, routing: None, key: None }
     }
 }
 
 /// One line of JSON, without its line end.
 pub fn encode<C: Call>(call: &C) -> Result<Vec<u8>> {
-    Ok(serde_json::to_vec(&BTreeMap::from([(C::NAME, call)]))?)
+    let mut line = if call.is_beyond_old_code() { NEWER_MARK.into() } else { Vec::with_capacity(128) };
+    serde_json::to_writer(&mut line, &BTreeMap::from([(C::NAME, call)]))?;
+    Ok(line)
+}
+
+pub fn decode_for_shard_class(line: &[u8]) -> Result<ToShardClass> {
+    match line.starts_with(b"{\"quarantine.") {
+        true => decode(line).map(ToShardClass::Quarantine),
+        false => decode(line).map(ToShardClass::Shard),
+    }
 }
 
 pub fn decode<Received: DeserializeOwned>(line: &[u8]) -> Result<Received> {
+    let line = line.strip_prefix(NEWER_MARK).unwrap_or(line);
     // Earlier releases send a call that has no fields as its bare name.
     if line.starts_with(b"\"") {
         return Ok(serde_json::from_slice(&[b"{", line, b":null}"].concat())?);

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
 use super::endpoint::check_url;
 pub use super::source::{MAX_SHARDS, Mode, SecretState, Source, SourceSettings};
 use super::text::clip;
 pub use super::variables::Environment;
 use super::variables::{pasted, secret};
-use super::{DAY, Millis, Problem, ProblemCode};
+use super::{DAY, Millis, Problem};
 
 /// Past any sender's window for resending.
 const DEFAULT_RETENTION_DAYS: f64 = 35.0;
@@ -101,23 +99,6 @@ impl Config {
             location_hint: location_hint.unwrap_or(None),
             jurisdiction: jurisdiction.map_err(Problem::misconfigured),
         }
-    }
-
-    /// Takes a request's `Authorization` header.
-    pub fn authorise(&self, header: Option<&str>) -> Result<(), Problem> {
-        let Some(expected) = &self.admin_token else {
-            let advice = "The API is closed. Run `wrangler secret put ADMIN_TOKEN`.";
-            return Err(Problem::new(ProblemCode::AdminTokenUnset, advice));
-        };
-        let given = match header.and_then(|header| header.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-            _ => "",
-        };
-        // Hashed first, so that not even the token's length shows in the time taken.
-        if bool::from(Sha256::digest(given)[..].ct_eq(&Sha256::digest(expected)[..])) {
-            return Ok(());
-        }
-        Err(Problem::new(ProblemCode::Unauthorized, "Send the admin token as `Authorization: Bearer <token>`."))
     }
 
     /// However short the retention, a token must be known for as long as its signature is accepted.

@@ -39,6 +39,12 @@ pub struct Delivery {
     pub replayed: bool,
     /// The bulk replays that wait for its outcome.
     pub replays: Vec<ReplayId>,
+    /// How it had ended, while it is open for those bulk replays alone. Stopping them all puts that back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reopened_from: Option<State>,
+    /// A mark for each forced replay that the endpoint has yet to take. Attempts go under the first one's id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forced: Vec<String>,
     /// When it last ended or was opened again, so that a replay can leave out what has changed since it was counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_at: Option<Millis>,
@@ -63,6 +69,7 @@ pub enum State {
     Waiting,
     Delivered,
     Failed,
+    Cancelled,
 }
 
 /// In the order in which they decide an event's status.
@@ -106,6 +113,8 @@ impl Delivery {
             exhausted: false,
             replayed: false,
             replays: Vec::new(),
+            reopened_from: None,
+            forced: Vec::new(),
             changed_at: None,
             added_at: None,
             earlier: Vec::new(),
@@ -133,6 +142,18 @@ impl Delivery {
         self.attempts.drain(..excess - of_earlier);
     }
 
+    /// A server's answer may repeat what it was sent.
+    pub fn erase_texts(&mut self) {
+        self.subject = None;
+        self.attempts.iter_mut().for_each(Attempt::erase_answer);
+    }
+
+    /// When it was last tried or cancelled, from which its event's retention counts.
+    pub fn used_at(&self) -> Millis {
+        let cancelled_at = self.changed_at.filter(|_| self.state == State::Cancelled);
+        self.last_attempt().map(|attempt| attempt.at).max(cancelled_at).unwrap_or(0)
+    }
+
     /// The length of its record in storage.
     pub fn size(&self) -> usize {
         serde_json::to_vec(self).map_or(0, |record| record.len())
@@ -147,7 +168,7 @@ impl Delivery {
         let brief = |old: Attempt| BriefAttempt(old.number, old.at, old.duration_ms, old.status, old.replay.into());
         self.earlier.extend(self.attempts.drain(..).map(brief));
         last.cut_response(BRIEF_TEXT_BYTES);
-        (last.page_text, last.location) = (None, None);
+        (last.page_text, last.location, last.webhook_id, last.replay_id) = (None, None, None, None);
         last.error = last.error.map(|error| clip(&error, BRIEF_TEXT_BYTES).into());
         self.attempts.push(last);
 
@@ -201,7 +222,7 @@ impl Status {
         match (state, endpoint) {
             (Some(State::Delivered), _) => Self::Delivered,
             (Some(State::Failed), _) => Self::Failed,
-            (_, None) => Self::Cancelled,
+            (Some(State::Cancelled), _) | (_, None) => Self::Cancelled,
             (_, Some(endpoint)) if endpoint.settings.enabled => Self::Pending,
             (_, Some(_)) => Self::Parked,
         }

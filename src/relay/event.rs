@@ -77,6 +77,25 @@ pub struct StoredEvent<Time = Millis> {
     /// By name, for deleted endpoints too.
     #[serde(default)]
     pub status_by_endpoint: BTreeMap<String, Status>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
+}
+
+/// An event's body for an export, or a part of a large one.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ExportedBody {
+    /// Those that go along to endpoints.
+    pub headers: BTreeMap<String, String>,
+    pub text: BodyText,
+    pub goes_on_at: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum BodyText {
+    Utf8(String),
+    Base64(String),
 }
 
 /// One event as the API shows it.
@@ -124,6 +143,7 @@ impl StoredEvent {
             size: self.size,
             status: self.status,
             status_by_endpoint: self.status_by_endpoint,
+            erased: self.erased,
         }
     }
 }

@@ -1,17 +1,21 @@
-//! Which events a listing or a replay is about.
+//! Which events a listing or a bulk action is about.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::cursor::MAX_SEQ;
 use super::delivery::Status;
 use super::event::Labels;
 use super::fields::Fields;
 use super::patterns::selects;
-use super::text::{address, format_time, label, parse_time};
-use super::{Millis, Problem, invalid};
+use super::text::{MAX_LABEL_BYTES, address, format_time, label, parse_time};
+use super::{Millis, Problem, Seq, first_seq_at, invalid};
 use crate::email::Kind;
 
 const BACKLOG: &str = "backlog";
+
+/// Stands in the place of a text that an erasure searched for.
+pub const HIDDEN: &str = "(erased)";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -30,12 +34,15 @@ pub struct Filter {
     pub tag: Option<String>,
     /// A part of it, in lower case.
     pub subject_line: Option<String>,
+    /// A part of the body. It is not among what `includes` tests, since that has only the labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contains: Option<String>,
     /// `status=backlog`: a delivery is pending or parked. It is not a `Status`, since a replay's filter is stored, and
     /// an earlier release could not read the registry if it held a status that it did not know.
     pub is_backlog: bool,
     /// For a replay: whether it goes to endpoints that never had the event. If unsaid it does, unless it is of failures.
     pub backfill: Option<bool>,
-    /// For a replay: only what matched at this time already.
+    /// For a bulk action: only what matched at this time already.
     pub as_of: Option<Millis>,
 }
 
@@ -46,6 +53,10 @@ impl Filter {
         let unknown =
             |_| invalid!("`status` must be pending, parked, {BACKLOG}, delivered, failed, cancelled or unrouted.");
         let status = status_name.filter(|_| !is_backlog).map(Status::deserialize).transpose().map_err(unknown)?;
+        let contains = fields.text("contains")?.filter(|text| !text.is_empty());
+        if contains.as_ref().is_some_and(|text| text.len() > MAX_LABEL_BYTES) {
+            return Err(invalid!("`contains` must be text of up to {MAX_LABEL_BYTES} bytes."));
+        }
         let mut text = |name| Ok::<_, Problem>(fields.text(name)?.filter(|text| !text.is_empty()).map(label));
         let time = |name, text: Option<String>| {
             let expected = || invalid!("`{name}` must be a time such as 2027-01-31T12:00:00Z, or a date.");
@@ -68,6 +79,7 @@ impl Filter {
             recipient: text("recipient")?.map(|text| address(&text)),
             tag: text("tag")?.map(tag),
             subject_line: text("subjectLine")?.map(|text| text.to_lowercase()),
+            contains,
             is_backlog,
             backfill: None,
             as_of: None,
@@ -76,7 +88,42 @@ impl Filter {
 
     /// Earlier releases would ignore these fields, and so replay more than was asked.
     pub fn suits_earlier_releases(&self) -> bool {
-        self.subject_line.is_none() && !self.is_backlog && self.backfill.is_none() && self.as_of.is_none()
+        self.subject_line.is_none()
+            && self.contains.is_none()
+            && !self.is_backlog
+            && self.backfill.is_none()
+            && self.as_of.is_none()
+    }
+
+    pub fn is_for_everything(&self) -> bool {
+        let event_type = self.event_type.clone().filter(|pattern| pattern.chars().any(|sign| sign != '*'));
+        Self { event_type, ..self.clone() } == Self::default()
+    }
+
+    /// The values that may name a person.
+    pub fn personal_texts(&self) -> impl Iterator<Item = &String> {
+        let Self { contains, subject_line, subject, sender_id, message_id, recipient, tag, .. } = self;
+        [contains, subject_line, subject, sender_id, message_id, recipient, tag].into_iter().flatten()
+    }
+
+    pub fn hide_personal_texts(&mut self) {
+        let Self { contains, subject_line, subject, sender_id, message_id, recipient, tag, .. } = self;
+        for text in [contains, subject_line, subject, sender_id, message_id, recipient, tag].into_iter().flatten() {
+            *text = HIDDEN.into();
+        }
+    }
+
+    /// Whether one of its personal texts holds one of the other's.
+    pub fn repeats_text_of(&self, other: &Self) -> bool {
+        let mut own = self.personal_texts().map(|text| text.to_lowercase());
+        own.any(|own| other.personal_texts().any(|text| own.contains(&text.to_lowercase())))
+    }
+
+    /// The places in a log that its times lie strictly between.
+    pub fn bounds(&self) -> (Seq, Seq) {
+        let after = self.from.map_or(0, |from| first_seq_at(from).clamp(1, MAX_SEQ) - 1);
+        let to = self.to.into_iter().chain(self.as_of.map(|time| time + 1)).min();
+        (after, to.map_or(MAX_SEQ, |to| first_seq_at(to).clamp(0, MAX_SEQ)))
     }
 
     pub fn allows(&self, status: Status) -> bool {

@@ -56,6 +56,11 @@ impl RequestKey {
         let key = if index == 0 { self.key.clone() } else { format!("{}/{index}", self.key) };
         Self { key, request: self.request.clone() }
     }
+
+    /// For the request's entry in the audit trail. Whether the key was reused is for the change itself to say.
+    pub fn for_audit(&self, token_name: &str) -> Self {
+        Self { key: format!("audit/{}/{}/{token_name}", self.key, self.request), request: self.request.clone() }
+    }
 }
 
 /// The answer that this request has had before, if any.
@@ -80,6 +85,19 @@ pub fn remember<T: Serialize>(storage: &impl Storage, key: Option<&RequestKey>, 
     Ok(answer)
 }
 
+/// Makes the change in a transaction, unless the key has made it already.
+pub fn once<T: Serialize + DeserializeOwned>(
+    storage: &impl Storage,
+    key: Option<&RequestKey>,
+    now: Millis,
+    change: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    match recall(storage, key, now)? {
+        Some(answer) => Ok(answer),
+        None => storage.transaction(|| remember(storage, key, change()?, now)),
+    }
+}
+
 pub fn forget_old(storage: &impl Storage, now: Millis) -> Result<()> {
     storage.delete_answers_before(now - KEPT_FOR)
 }
@@ -97,4 +115,9 @@ pub fn claim(storage: &impl Storage, key: &RequestKey, now: Millis) -> Result<Op
 
 pub fn settle(storage: &impl Storage, key: &RequestKey, answer: Value, now: Millis) -> Result<()> {
     remember(storage, Some(key), Claim::Done(answer), now).map(drop)
+}
+
+/// For work that has failed, so that the next try acts. An answer from the beginning of time is as good as none.
+pub fn release(storage: &impl Storage, key: &RequestKey) -> Result<()> {
+    storage.keep_answer(&key.key, "null", 0)
 }

@@ -17,6 +17,9 @@ use crate::email::senders::sendgrid_message_id;
 /// All the shards' slices are in memory at once. With many shards, pages are shorter.
 const MOST_FETCHED: usize = 8000;
 
+/// For one page of a search in bodies, in which each call examines only a few hundred events: about a second.
+const CALLS_PER_SEARCH: usize = 60;
+
 /// The shards that may hold what a filter asks for.
 pub struct Shards<'a, N> {
     network: &'a N,
@@ -52,6 +55,25 @@ impl<'a, N: Network> Shards<'a, N> {
         let changes = short_hash(&json!(Vec::from_iter(listings.iter().map(|listing| listing.changes))).to_string());
         let slices = self.names.iter().zip(listings).map(|((number, _), listing)| (*number, listing.slice));
         Ok(EventPage { page: cursor.page(slices.collect(), limit), examined, changes })
+    }
+
+    /// As `page`, but where bodies are searched it asks again, until the page is full or has taken its time.
+    pub async fn search(&self, filter: &Filter, cursor: Cursor, limit: usize) -> Result<EventPage> {
+        let rounds = if filter.contains.is_some() { CALLS_PER_SEARCH / self.names.len().max(1) } else { 1 };
+        let mut whole = self.page(filter, false, cursor, limit).await?;
+        for _ in 1..rounds {
+            let left = limit - whole.page.items.len();
+            if !whole.page.more || left == 0 {
+                break;
+            }
+            let EventPage { page, examined, .. } = self.page(filter, false, whole.page.next.clone(), left).await?;
+            if page.next.order() == Order::Asc {
+                whole.page.latest = page.latest;
+            }
+            whole.page.items.extend(page.items);
+            (whole.page.next, whole.page.more, whole.examined) = (page.next, page.more, whole.examined + examined);
+        }
+        Ok(whole)
     }
 
     /// With a pasted address or message id in its plain form, unless something is stored under the very text.

@@ -3,14 +3,19 @@
 //! Nothing here does I/O or reads a clock. The time is an argument, and storage and calls are behind traits, so the
 //! same code runs on Cloudflare and in a simulation in which days of retries take milliseconds.
 
+pub mod access;
 pub mod address;
 pub mod alerts;
 pub mod assignment;
 pub mod attempt;
+pub mod audit;
+pub mod body_search;
 pub mod calls;
 pub mod carried;
+pub mod cleanup;
 pub mod config;
 pub mod control;
+pub mod count;
 pub mod courier;
 pub mod cursor;
 pub mod delivery;
@@ -18,6 +23,7 @@ pub mod email_search;
 pub mod endpoint;
 pub mod event;
 mod expectation;
+pub mod export;
 mod extra_headers;
 pub mod fields;
 pub mod filter;
@@ -36,11 +42,14 @@ pub mod placement;
 mod privacy;
 mod problem;
 pub mod prometheus;
+pub mod quarantine;
+pub mod quarantined;
 pub mod refusals;
 pub mod registry;
 pub mod replay;
 pub mod retry;
 pub mod shard;
+pub mod sign_in;
 mod source;
 pub mod source_status;
 pub mod stats;
@@ -71,6 +80,7 @@ pub type Seq = i64;
 /// Never reused, so an endpoint made again under an old name inherits nothing.
 pub type EndpointId = u32;
 pub type ReplayId = u32;
+pub type CleanupId = u32;
 pub type ShardNumber = u16;
 
 pub fn first_seq_at(time: Millis) -> Seq {

@@ -14,6 +14,8 @@ const NOT_IN_A_HEADER: &AsciiSet = &CONTROLS.add(b'%');
 /// All that an endpoint is told of an event, but for its body.
 pub struct Parcel {
     pub id: String,
+    /// A forced replay's, to send it under in place of `id`.
+    pub forced_id: Option<String>,
     pub source: String,
     pub event_type: Option<String>,
     pub content_type: Option<String>,
@@ -36,7 +38,8 @@ pub struct Post {
 
 impl Parcel {
     pub fn signed_for(self, endpoint: &Endpoint, body: &dyn Body, now: Millis) -> Result<Post> {
-        let signature = endpoint.signature_headers(&Unsigned::new(body, &self.id, now))?;
+        let webhook_id = self.forced_id.as_ref().unwrap_or(&self.id).clone();
+        let signature = endpoint.signature_headers(&Unsigned::new(body, &webhook_id, now))?;
 
         // Later ones replace earlier ones, so neither the sender nor the endpoint's settings can pose as the gateway.
         let mut headers = BTreeMap::from([("user-agent".to_owned(), "hooksieve".to_owned())]);
@@ -51,7 +54,10 @@ impl Parcel {
         if self.is_stale {
             headers.insert("hooksieve-stale".into(), "true".into());
         }
-        headers.insert("webhook-id".into(), self.id);
+        if self.forced_id.is_some() {
+            headers.insert("hooksieve-event-id".into(), self.id);
+        }
+        headers.insert("webhook-id".into(), webhook_id);
         headers.insert("hooksieve-source".into(), self.source);
         headers.insert("hooksieve-attempt".into(), self.attempt_number.to_string());
         headers.extend(signature);

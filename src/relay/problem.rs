@@ -48,6 +48,7 @@ codes! {
     Unauthorized "unauthorized" 401,
     AdminTokenUnset "admin_token_unset" 401,
     TokenReused "token_reused" 401,
+    Forbidden "forbidden" 403,
     NotFound "not_found" 404,
     NotSuppressed "not_suppressed" 404,
     UnknownSource "unknown_source" 404,
@@ -57,6 +58,7 @@ codes! {
     TooMany "too_many" 409,
     Conflict "conflict" 409,
     InProgress "in_progress" 409,
+    Erased "erased" 410,
     AlreadyExists "already_exists" 412,
     IdempotencyKeyReused "idempotency_key_reused" 422,
     OriginUnreachable "origin_unreachable" 502,
@@ -77,6 +79,10 @@ impl Problem {
 
     pub fn not_found(what: &str) -> Self {
         Self::new(ProblemCode::NotFound, format!("There is no such {what}."))
+    }
+
+    pub fn erased() -> Self {
+        Self::new(ProblemCode::Erased, "This event has been erased. Only its dedup key is kept.")
     }
 
     pub fn misconfigured(message: impl Into<String>) -> Self {

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::stats::floor;
 use super::text::{clip, format_time};
-use super::{MINUTE, Millis, Problem, SECOND};
+use super::{MINUTE, Millis, Problem, ProblemCode, SECOND};
+use crate::Code;
 
 pub const MAX_ENTRIES: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 1024;
@@ -15,6 +16,12 @@ const SPIKE_WINDOW: Millis = 5 * MINUTE;
 
 /// Anyone can post to a source, so a stray request or two do not show that one which has worked no longer does.
 const REFUSALS_IN_A_ROW: usize = 3;
+
+/// A busy source has forgeries between its events, so it raises no alert while it has accepted something this lately.
+const ALERT_GRACE: Millis = 10 * SECOND;
+
+/// A quiet source may get no third request for days. One that was signed is cause for an alert after this long.
+const LONE_REFUSAL_GRACE: Millis = 15 * MINUTE;
 
 /// However many requests are refused, a source's two rows are written about this often.
 const FLUSH_INTERVAL: Millis = 30 * SECOND;
@@ -61,6 +68,8 @@ pub struct RefusalLog {
 pub struct SourceRecord {
     pub refusals: RefusalLog,
     pub setup_token: Option<(String, Millis)>,
+    /// When a request last passed verification, as of the last time that its shards were asked.
+    pub verified_at: Option<Millis>,
 }
 
 /// What a Worker has seen of a source since it last told the control object.
@@ -69,6 +78,20 @@ pub struct SourceRecord {
 pub struct Notes {
     pub refusals: Vec<Refusal>,
     pub setup_token: Option<(String, Millis)>,
+}
+
+impl SourceRecord {
+    /// Whether it is refusing, and has accepted nothing since.
+    pub fn is_cause_for_alert(&self, now: Millis) -> bool {
+        let is_unanswered = |refusal: &Refusal| {
+            let is_signed = refusal.problem.code == ProblemCode::Core(Code::SignatureMismatch);
+            let is_ours = matches!(refusal.problem.code, ProblemCode::Core(code) if code.status() >= 500);
+            (is_signed || is_ours) && Some(refusal.at) > self.verified_at && now - refusal.at >= LONE_REFUSAL_GRACE
+        };
+        let has_just_accepted = self.verified_at.is_some_and(|time| now - time < ALERT_GRACE);
+        self.refusals.is_refusing_all(self.verified_at) && !has_just_accepted
+            || self.refusals.entries.iter().any(is_unanswered)
+    }
 }
 
 impl Refusal {

@@ -1,19 +1,21 @@
-//! What the control object knows: endpoints, shards and bulk replays. Each shard is given its part as an assignment.
+//! What the control object knows: endpoints, shards and bulk actions. Each shard is given its part as an assignment.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::assignment::{Assignment, Replay, Route};
+use super::assignment::{Assignment, Replay, Replays, Route};
+use super::cleanup::{Cleanup, CleanupKind};
 use super::endpoint::{ChangeContext, Endpoint};
 use super::fields::Fields;
 use super::filter::Filter;
 use super::placement::{MAX_SHARDS_IN_ALL, ShardName};
 use super::text::{NAME_RULE, is_name};
-use super::{EndpointId, Millis, Problem, ProblemCode, Result, ShardNumber, invalid};
+use super::{EndpointId, Millis, Problem, ProblemCode, ReplayId, Result, ShardNumber, invalid};
 
 pub const MAX_ENDPOINTS: usize = 50;
 pub const MAX_REPLAYS: usize = 20;
+pub const MAX_CLEANUPS: usize = 20;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,8 +27,12 @@ pub struct Registry {
     /// A shard's number is its place here. None is ever removed, so no event is stranded.
     shards: Vec<ShardName>,
     layouts: BTreeMap<String, BTreeSet<u16>>,
+    #[serde(flatten)]
+    replays: Replays,
     /// Oldest first.
-    replays: Vec<Replay>,
+    cleanups: Vec<Cleanup>,
+    /// The sources that have had a request quarantined. None is ever removed, so that an erasure misses none.
+    quarantines: BTreeSet<String>,
     /// An endpoint that no shard has had reason to send to has no entry.
     feeders: BTreeMap<EndpointId, Feeders>,
     /// When each pause that a server asked for ends.
@@ -60,6 +66,14 @@ impl Registry {
 
     pub fn replays(&self) -> &[Replay] {
         &self.replays
+    }
+
+    pub fn cleanups(&self) -> &[Cleanup] {
+        &self.cleanups
+    }
+
+    pub fn quarantines(&self) -> &BTreeSet<String> {
+        &self.quarantines
     }
 
     /// The endpoint as a PUT would leave it, for `save`.
@@ -118,6 +132,10 @@ impl Registry {
         Ok(())
     }
 
+    pub fn enrol_quarantine(&mut self, source: &str) {
+        self.revision += u32::from(self.quarantines.insert(source.into()));
+    }
+
     /// Forgets the source's layouts that are not in use.
     pub fn retire_layouts(&mut self, source: &str, in_use: &BTreeSet<u16>) {
         if let Some(layouts) = self.layouts.get_mut(source)
@@ -165,14 +183,59 @@ impl Registry {
     }
 
     /// The oldest replay is dropped from a list that is full.
-    pub fn start_replay(&mut self, filter: Filter, merges: bool, now: Millis) -> Replay {
+    pub fn start_replay(&mut self, filter: Filter, merges: bool, is_forced: bool, now: Millis) -> Replay {
         if self.replays.len() >= MAX_REPLAYS {
-            self.replays.remove(0);
+            self.replays.0.remove(0);
         }
         self.revision += 1;
-        let replay = Replay { id: self.revision, filter, merges, created_at: now };
-        self.replays.push(replay.clone());
+        let replay = Replay { id: self.revision, filter, merges, is_forced, is_stopped: false, created_at: now };
+        self.replays.0.push(replay.clone());
         replay
+    }
+
+    pub fn stop_replay(&mut self, id: ReplayId) -> Result<()> {
+        let replay = self.replays.0.iter_mut().find(|replay| replay.id == id);
+        let was_stopped = std::mem::replace(&mut replay.ok_or_else(|| Problem::not_found("replay"))?.is_stopped, true);
+        self.revision += u32::from(!was_stopped);
+        Ok(())
+    }
+
+    /// The oldest that has ended is dropped from a list that is full.
+    pub fn start_cleanup(&mut self, kind: CleanupKind, filter: Filter, now: Millis) -> Result<Cleanup> {
+        if self.cleanups.len() >= MAX_CLEANUPS {
+            let ended = self.cleanups.iter().position(|cleanup| cleanup.ending.is_some());
+            self.cleanups.remove(ended.ok_or_else(|| too_many(MAX_CLEANUPS, "cancellations and erasures under way"))?);
+        }
+        self.revision += 1;
+        let all = self.endpoints.iter().map(|one| (one.id, one.name.as_str(), one.settings.enabled));
+        let (id, endpoints) = (self.revision, kind.endpoints(&filter, all));
+        let cleanup = Cleanup { id, kind, filter, endpoints, created_at: now, is_stopped: false, ending: None };
+        self.cleanups.push(cleanup.clone());
+        Ok(cleanup)
+    }
+
+    /// One that has ended stays as it is.
+    pub fn change_cleanup(&mut self, public_id: &str, change: impl FnOnce(&mut Cleanup)) -> Result<()> {
+        let cleanup = self.cleanups.iter_mut().find(|cleanup| cleanup.public_id() == public_id);
+        let cleanup = cleanup.ok_or_else(|| Problem::not_found("cancellation or erasure"))?;
+        if cleanup.ending.is_none() {
+            change(cleanup);
+            self.revision += 1;
+        }
+        Ok(())
+    }
+
+    /// Earlier bulk actions may have searched for the same person. Those that still need their filters keep them.
+    pub fn hide_texts_of(&mut self, erasure: &Cleanup, queueing_replays: &[ReplayId]) {
+        let is_known_to_be_queued = |replay: &&mut Replay| {
+            let was_asked = erasure.filter.source.is_none() || erasure.filter.source == replay.filter.source;
+            was_asked && replay.id < erasure.id && !queueing_replays.contains(&replay.id)
+        };
+        let of_replays = self.replays.0.iter_mut().filter(is_known_to_be_queued).map(|replay| &mut replay.filter);
+        let of_cleanups = self.cleanups.iter_mut().filter(|one| one.ending.is_some()).map(|one| &mut one.filter);
+        for filter in of_replays.chain(of_cleanups).filter(|filter| filter.repeats_text_of(&erasure.filter)) {
+            filter.hide_personal_texts();
+        }
     }
 
     pub fn assignment(&self, number: ShardNumber, source: &str) -> Assignment {
@@ -185,6 +248,8 @@ impl Registry {
                 paused_until: self.pauses.get(&endpoint.id).copied().unwrap_or(0),
             }
         };
+        let replays = self.replays.iter().filter(|replay| replay.filter.includes_source(source));
+        let cleanups = self.cleanups.iter().filter(|one| one.ending.is_none() && one.filter.includes_source(source));
         Assignment {
             revision: self.revision,
             number,
@@ -192,7 +257,8 @@ impl Registry {
             index: self.shards.get(usize::from(number)).map(|shard| shard.index),
             layouts: self.layouts.get(source).cloned().unwrap_or_default(),
             routes: self.endpoints.iter().map(route).collect(),
-            replays: self.replays.iter().filter(|replay| replay.filter.includes_source(source)).cloned().collect(),
+            replays: Replays(replays.cloned().collect()),
+            cleanups: cleanups.cloned().collect(),
         }
     }
 }

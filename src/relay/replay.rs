@@ -1,4 +1,4 @@
-//! Bulk replays as the API takes and shows them: from the count to the progress over all shards.
+//! Bulk replays as the API takes and shows them, and the snapshot that holds any bulk action to its count.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use super::fields::Fields;
 use super::filter::Filter;
 use super::summary::{Directory, DirectoryEntry, Progress, Summary};
 use super::text::{format_time, is_time, short_hash};
-use super::{Millis, Result, invalid};
+use super::{Millis, Problem, ProblemCode, Result, invalid};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +21,8 @@ pub struct ReplayView {
     pub id: String,
     pub filter: Value,
     pub backfill: bool,
+    pub force: bool,
+    pub stopped: bool,
     pub created_at: Option<String>,
     pub status: ReplayStatus,
     pub events: u64,
@@ -60,11 +62,15 @@ pub enum WaitReason {
 /// Takes all that a count and a start have in common, which is everything but `snapshot`.
 pub fn take_order(fields: &mut Fields) -> Result<OrderReplay> {
     let filter = Filter { backfill: fields.flag("backfill")?, ..Filter::take(fields)? };
-    Ok(OrderReplay { filter, merges: fields.flag("merge")?.unwrap_or(false), routing: None, key: None })
+    let (merges, is_forced) = (fields.flag("merge")?.unwrap_or(false), fields.flag("force")?.unwrap_or(false));
+    Ok(OrderReplay { filter, merges, is_forced, routing: None, key: None })
 }
 
-/// The answer to a count whose filter has a time, with the `snapshot` that holds a replay to it.
-pub fn snapshot_view(filter: &Filter, endpoints: &[Endpoint], previews: &[ReplayPreview]) -> Value {
+/// The answer to a count. With `endpoints`, the filter has a time, and the answer a `snapshot` that holds an action to it.
+pub fn count_view(filter: &Filter, endpoints: Option<&[Endpoint]>, previews: &[ReplayPreview]) -> Value {
+    let count: usize = previews.iter().map(|preview| preview.events).sum();
+    let mut view = json!({ "count": count, "exact": previews.iter().all(|preview| preview.is_exact) });
+    let Some(endpoints) = endpoints else { return view };
     let mut by_endpoint = BTreeMap::<&str, usize>::new();
     for (name, count) in previews.iter().flat_map(|preview| &preview.by_endpoint) {
         *by_endpoint.entry(name).or_default() += count;
@@ -73,25 +79,30 @@ pub fn snapshot_view(filter: &Filter, endpoints: &[Endpoint], previews: &[Replay
         let enabled = endpoints.iter().any(|endpoint| endpoint.name == name && endpoint.settings.enabled);
         json!({ "name": name, "count": count, "enabled": enabled })
     };
-    json!({
-        "count": previews.iter().map(|preview| preview.events).sum::<usize>(),
-        "exact": previews.iter().all(|preview| preview.is_exact),
-        "endpoints": Value::from_iter(by_endpoint.into_iter().map(target)),
-        "snapshot": format!("{}_{}_{}", filter.as_of.unwrap_or(0), filter_mark(filter), routing_mark(endpoints, filter)),
-    })
+    let (time, routing) = (filter.as_of.unwrap_or(0), routing_mark(endpoints, filter));
+    view["endpoints"] = by_endpoint.into_iter().map(target).collect();
+    view["snapshot"] = format!("{time}_{}_{routing}", filter_mark(filter)).into();
+    view
 }
 
-/// Holds the replay to what was counted.
-pub fn apply_snapshot(order: &mut OrderReplay, snapshot: &str) -> Result<()> {
+/// Holds the filter to what was counted. Returns the mark for `check_routing`.
+pub fn apply_snapshot(filter: &mut Filter, snapshot: &str) -> Result<String> {
     let mistaken = || invalid!("`snapshot` must come from a count with the same filter and `backfill`.");
-    let [time, filter, routing] = Vec::from_iter(snapshot.split('_'))[..] else { return Err(mistaken()) };
-    order.filter.as_of = Some(time.parse().ok().filter(|time| is_time(*time)).ok_or_else(mistaken)?);
-    order.routing = Some(routing.into());
-    if filter == filter_mark(&order.filter) { Ok(()) } else { Err(mistaken()) }
+    let [time, mark, routing] = Vec::from_iter(snapshot.split('_'))[..] else { return Err(mistaken()) };
+    filter.as_of = Some(time.parse().ok().filter(|time| is_time(*time)).ok_or_else(mistaken)?);
+    if mark == filter_mark(filter) { Ok(routing.into()) } else { Err(mistaken()) }
+}
+
+pub fn check_routing(counted: Option<&str>, endpoints: &[Endpoint], filter: &Filter) -> Result<()> {
+    if counted.is_some_and(|mark| mark != routing_mark(endpoints, filter)) {
+        let advice = "The endpoints have changed since the events were counted. Nothing was done: count again.";
+        return Err(Problem::new(ProblemCode::Conflict, advice));
+    }
+    Ok(())
 }
 
 /// Differs if the endpoints have changed in a way that could make the filter send more. Mending a URL does not.
-pub fn routing_mark(endpoints: &[Endpoint], filter: &Filter) -> String {
+fn routing_mark(endpoints: &[Endpoint], filter: &Filter) -> String {
     let is_about_switch = filter.status.is_some_and(Status::is_open);
     let concerned =
         endpoints.iter().filter(|endpoint| filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name));
@@ -106,8 +117,13 @@ fn filter_mark(filter: &Filter) -> String {
 }
 
 impl ReplayView {
-    pub fn id_of(replay: &Replay) -> String {
-        format!("rpl_{}", replay.id)
+    pub fn is_done(&self) -> bool {
+        self.status == ReplayStatus::Done
+    }
+
+    /// Shards forget a replay that is no longer listed, and would neither queue the rest nor take anything back.
+    pub fn needs_its_place(&self) -> bool {
+        self.status == ReplayStatus::Queueing || self.stopped && !self.is_done()
     }
 
     pub fn of(replay: &Replay, directory: &Directory, summaries: &[Summary], now: Millis) -> Self {
@@ -125,9 +141,11 @@ impl ReplayView {
             ReplayStatus::Done
         };
         Self {
-            id: Self::id_of(replay),
+            id: Replay::public_id(replay.id),
             filter: replay.filter.view(),
             backfill: replay.filter.backfill != Some(false),
+            force: replay.is_forced,
+            stopped: replay.is_stopped,
             created_at: format_time(replay.created_at),
             status,
             events: sum(|part| part.events),

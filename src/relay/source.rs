@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::fields::Fields;
+use super::quarantined::QuarantineLimits;
 use super::text::{NAME_RULE, is_name};
 use super::variables::{Environment, pasted, secret};
 use super::{Millis, Problem, ProblemCode, SECOND};
@@ -41,6 +42,9 @@ pub struct SourceSettings {
     pub public_url: Option<String>,
     pub secrets: Vec<SecretState>,
     pub answers: Answers,
+    pub quarantine: QuarantineLimits,
+    /// Where a request of the provider's has its signature. Empty if the provider is not known.
+    pub signature_places: Vec<String>,
     /// Mistakes that the source works in spite of.
     pub warnings: Vec<String>,
 }
@@ -110,6 +114,7 @@ impl SourceSettings {
         let provider_alone = Options::from_json(json!({ "provider": table.get("provider") })).ok();
         self.answers = provider_alone.as_ref().map(Options::answers).unwrap_or_default();
         self.is_unconfirmed = provider_alone.as_ref().is_some_and(Options::is_unconfirmed);
+        self.signature_places = provider_alone.as_ref().map(Options::signature_places).unwrap_or_default();
         self.has_own_key = table.contains_key("dedup");
         let public_url = table.get("publicUrl").or_else(|| table.get("public_url"));
         self.public_url = public_url.and_then(Value::as_str).map(|url| pasted(url).into());
@@ -118,12 +123,14 @@ impl SourceSettings {
         }
 
         let mut fields = Fields::from(table);
+        // First, since they decide what is kept of the requests that any other mistake refuses.
+        self.mode = fields.take("mode", "\"store\" or \"proxy\"")?.unwrap_or_default();
+        self.quarantine = QuarantineLimits::parse(fields.value("quarantine"))?;
         let names = fields.take::<Vec<String>>("secret", "the name of a Worker secret, or a list of names")?;
         let secrets: Vec<_> = names.iter().flatten().map(|name| self.resolve("secret", name, env)).collect();
         let in_range = |shards: &u16| (1..=MAX_SHARDS).contains(shards);
         self.shards =
             fields.take_if("shards", &format!("a whole number from 1 to {MAX_SHARDS}"), in_range)?.unwrap_or(1);
-        self.mode = fields.take("mode", "\"store\" or \"proxy\"")?.unwrap_or_default();
         self.diagnose = fields.flag("diagnose")?.unwrap_or(false);
 
         let mut table = Map::from(fields);

@@ -1,15 +1,16 @@
 //! What shards and the control object tell the API about themselves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::assignment::Replay;
+use super::cleanup::{CleanupKind, CleanupProgress};
 use super::filter::Filter;
 use super::placement::ShardName;
 use super::registry::MAX_REPLAYS;
 use super::stats::{Counts, Histogram, Series};
-use super::{EndpointId, Millis, ReplayId, Seq, ShardNumber};
+use super::{CleanupId, EndpointId, Millis, ReplayId, Seq, ShardNumber};
 
 /// One shard's figures.
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,6 +27,15 @@ pub struct Summary {
     pub verified_at: Option<Millis>,
     /// Only where a range was asked for.
     pub unsettled: Option<Unsettled>,
+}
+
+/// What the control object needs to know of a shard to end a cleanup or an alert.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Glance {
+    pub verified_at: Option<Millis>,
+    pub cleanups: BTreeMap<CleanupId, CleanupProgress>,
+    pub queueing_replays: Vec<ReplayId>,
 }
 
 /// The events that are failed or owed now.
@@ -71,6 +81,8 @@ pub struct Progress {
     pub pending: BTreeMap<EndpointId, u64>,
     pub cancelled: u64,
     pub failed_attempts: u64,
+    /// Once it is stopped: what it had queued up to here has been taken back.
+    pub taken_back_to: Seq,
 }
 
 /// What the API needs from the control object before it asks the shards.
@@ -80,6 +92,9 @@ pub struct Directory {
     pub shards: Vec<ShardName>,
     pub endpoints: Vec<DirectoryEntry>,
     pub replays: Vec<Replay>,
+    /// The sources that have ever had a request quarantined.
+    #[serde(default)]
+    pub quarantines: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,6 +127,12 @@ impl Progress {
     pub fn pending_in_all(&self) -> u64 {
         self.pending.values().sum()
     }
+
+    pub fn end_pending(&mut self, endpoint: EndpointId) {
+        if let Some(pending) = self.pending.get_mut(&endpoint) {
+            *pending = pending.saturating_sub(1);
+        }
+    }
 }
 
 impl Directory {
@@ -121,6 +142,10 @@ impl Directory {
 
     pub fn shards_for(&self, filter: &Filter) -> Vec<(ShardNumber, &ShardName)> {
         (0..).zip(&self.shards).filter(|(_, shard)| filter.includes_source(&shard.source)).collect()
+    }
+
+    pub fn endpoints_for(&self, kind: CleanupKind, filter: &Filter) -> Vec<EndpointId> {
+        kind.endpoints(filter, self.endpoints.iter().map(|one| (one.id, one.name.as_str(), one.enabled)))
     }
 
     /// The replay that the next one would push off the list. Shards stop queueing one that is no longer listed.

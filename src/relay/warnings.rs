@@ -1,5 +1,6 @@
 //! Says why a filter or a pattern can match nothing. It is accepted all the same, as earlier releases accepted it.
 
+use super::cleanup::CleanupKind;
 use super::config::Config;
 use super::filter::Filter;
 use super::patterns::exclusion_of;
@@ -27,6 +28,11 @@ pub fn filter_warnings(filter: &Filter, config: &Config, directory: &Directory) 
         warnings.push("`from` is not earlier than `to`, so no event can match.".into());
     }
     warnings
+}
+
+pub fn cancellation_warning(kind: CleanupKind, filter: &Filter) -> Option<String> {
+    let has_ended = filter.status.is_some_and(|status| !status.is_open());
+    (kind == CleanupKind::Cancellation && has_ended).then(|| "Only what is pending or parked can be cancelled.".into())
 }
 
 /// What is wrong with each pattern that fits none of the configured sources.

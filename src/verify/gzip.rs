@@ -65,6 +65,11 @@ fn inflate_into(deflated: &[u8], output: &mut [u8]) -> bool {
     outcome == (TINFLStatus::Done, deflated.len(), output.len())
 }
 
+/// What follows the header, if the body starts as gzip does.
+pub(crate) fn deflated_part(body: &[u8]) -> Option<&[u8]> {
+    if body.starts_with(MAGIC) { after_header(body) } else { None }
+}
+
 /// Passes over the fixed header and the optional fields that its flags announce (RFC 1952, 2.3).
 fn after_header(body: &[u8]) -> Option<&[u8]> {
     let (header, mut rest) = body.split_first_chunk::<10>()?;

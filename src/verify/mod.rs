@@ -27,6 +27,7 @@ mod verifier;
 
 pub use coverage::Signed;
 pub use diagnose::{Cause, Diagnosis};
+pub(crate) use gzip::deflated_part;
 pub use key_request::{Fetch, KeyRequest};
 pub use options::Options;
 #[cfg(feature = "js")]

@@ -12,6 +12,7 @@ use crate::limits::DEFAULT_MAX_BODY_BYTES;
 use crate::option_table::{Mistake, OptionTable};
 use crate::providers::declaration::{self, Declaration};
 use crate::providers::{Answers, Provider, find_preset};
+use crate::request::locator::places;
 use crate::request::subscription::Subscription;
 use crate::scheme::Scheme;
 
@@ -81,6 +82,11 @@ impl Options {
 
     pub fn answers(&self) -> Answers {
         self.provider().conversation.answers()
+    }
+
+    /// The headers, query parameters and members of the body in which a request may have its signature.
+    pub(crate) fn signature_places(&self) -> Vec<String> {
+        self.schemes().iter().flat_map(|scheme| places(scheme.signature)).collect()
     }
 
     pub(crate) fn of(preset: &'static Provider<'static>) -> Self {

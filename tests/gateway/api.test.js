@@ -31,7 +31,7 @@ function departures(value, schema, at = "") {
 
 describe("API", { concurrency: 3 }, () => {
   test("the OpenAPI file lists exactly the Worker's routes", () => {
-    const routes = [...read("src/edge/api/mod.rs").matchAll(/^ +([A-Z]+) "(\S+)"/gm)].map(
+    const routes = [...read("src/edge/api/routes.rs").matchAll(/^ +([A-Z]+) "(\S+)"/gm)].map(
       ([, method, path]) => `${method} ${path}`,
     );
     assert.deepEqual(routes.sort(), guarded.map(({ route }) => route).sort());

@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use worker::web_sys::Response;
 
 use super::{ApiRequest, data, no_content, ok};
 use crate::edge::{host, outbound};
-use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, ClaimKey, GetEndpoints, SettleKey};
+use crate::relay::access::scope_to_patch;
+use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, GetEndpoints};
 use crate::relay::endpoint::{Endpoint, is_public_origin};
 use crate::relay::fields::Fields;
 use crate::relay::parcel::Parcel;
@@ -29,7 +30,9 @@ pub async fn put(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
 }
 
 pub async fn patch(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
-    ok(&change(request, Change::Patch, fields).await?)
+    let fields = Map::from(fields);
+    request.holder.require(scope_to_patch(fields.keys()))?;
+    ok(&change(request, Change::Patch, fields.into()).await?)
 }
 
 pub async fn rotate(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
@@ -49,14 +52,7 @@ pub async fn test(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
         fields.text("type")?.filter(|text| !text.is_empty()).map_or_else(|| "hooksieve.test".into(), label);
     fields.finish()?;
     let endpoint = named(request).await?;
-    let Some(key) = request.key.clone() else { return ok(&send_test(request, &endpoint, event_type).await?) };
-    if let Some(answer) = request.control(ClaimKey(key.clone())).await? {
-        return ok(&answer);
-    }
-    let answer = send_test(request, &endpoint, event_type).await?;
-    // It has been sent, and the caller should hear how it went even if that cannot be kept.
-    let _ = request.control(SettleKey(key, answer.clone())).await;
-    ok(&answer)
+    ok(&request.once(send_test(request, &endpoint, event_type)).await?)
 }
 
 async fn send_test(request: &ApiRequest<'_>, endpoint: &Endpoint, event_type: String) -> Result<Value> {
@@ -64,6 +60,7 @@ async fn send_test(request: &ApiRequest<'_>, endpoint: &Endpoint, event_type: St
         json!({ "type": event_type, "timestamp": format_time(host::now()), "data": { "endpoint": endpoint.name } });
     let parcel = Parcel {
         id: format!("test_{}", hex::encode(host::random_bytes::<12>())),
+        forced_id: None,
         source: "hooksieve".into(),
         event_type: Some(event_type),
         content_type: Some("application/json".into()),

@@ -3,9 +3,10 @@
 use serde_json::json;
 use worker::web_sys::Response;
 
-use super::authorise;
+use super::sign_in::holder_of;
 use crate::edge::host;
 use crate::edge::http::{self, Invocation};
+use crate::relay::access::Scope;
 use crate::relay::calls::{GetDirectory, ListSuppressions, LookUp, PingControl};
 use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
@@ -17,11 +18,11 @@ pub async fn check(invocation: &Invocation) -> Result<Response> {
     if !matches!(invocation.method.as_str(), "GET" | "HEAD") {
         return http::wrong_method("GET");
     }
-    let is_admin = authorise(invocation).is_ok();
+    let may_read = holder_of(invocation).await.is_ok_and(|holder| holder.has(Scope::Read));
     let mut errors = invocation.config.mistakes();
     let mut status = if errors.is_empty() { "ok" } else { "misconfigured" };
     let timed_out = || Err(host::unavailable("The storage did not answer a health check in time."));
-    if let Err(problem) = host::within(TIMEOUT, ping_storage(invocation, is_admin)).await.unwrap_or_else(timed_out) {
+    if let Err(problem) = host::within(TIMEOUT, ping_storage(invocation, may_read)).await.unwrap_or_else(timed_out) {
         if errors.is_empty() {
             status = if problem.status == 503 { "unavailable" } else { "misconfigured" };
         }
@@ -31,14 +32,14 @@ pub async fn check(invocation: &Invocation) -> Result<Response> {
     }
     let mut body = json!({ "status": status });
     for (name, list) in [("errors", errors), ("warnings", invocation.config.warnings())] {
-        if is_admin && !list.is_empty() {
+        if may_read && !list.is_empty() {
             body[name] = list.into();
         }
     }
     http::json(if status == "ok" { 200 } else { 503 }, &body)
 }
 
-/// Each call counts against a quota, so only the admin can have every shard asked.
+/// Each call counts against a quota, so only a caller with a token can have every shard asked.
 async fn ping_storage(invocation: &Invocation, asks_all: bool) -> Result<()> {
     let stubs = invocation.stubs();
     let mut shards = match stubs.call_control(&PingControl).await {

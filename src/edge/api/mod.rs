@@ -1,23 +1,36 @@
 //! `/api` and `/health`, as docs/openapi.json describes them.
 
+mod audit;
+mod bulk;
+mod cleanups;
 mod email;
 mod endpoints;
 mod events;
 mod health;
 mod overview;
+mod quarantine;
 mod replays;
+mod routes;
+mod sign_in;
 mod stats;
 mod suppressions;
+mod tokens;
 
-use futures_util::future::LocalBoxFuture;
+use std::cell::Cell;
+
+use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use worker::ResponseBody;
 use worker::web_sys::Response;
 
 use super::body::{self, LeasedBody};
+use super::host;
 use super::http::{self, Invocation};
 use super::stubs::Stubs;
-use crate::relay::calls::{ControlCall, GetDirectory};
+use crate::relay::access::Holder;
+use crate::relay::audit::AuditEntry;
+use crate::relay::calls::{ClaimKey, ControlCall, GetDirectory, ReleaseKey, SettleKey};
 use crate::relay::fields::Fields;
 use crate::relay::filter::Filter;
 use crate::relay::idempotency::RequestKey;
@@ -27,65 +40,24 @@ use crate::relay::summary::Directory;
 use crate::relay::suppression_csv::MAX_IMPORT_BYTES;
 use crate::relay::warnings::filter_warnings;
 use crate::relay::{Problem, Result};
+use routes::ROUTES;
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
 
 /// Its body is a file, so its fields are in its query.
 const IMPORT: (&str, &str) = ("POST", "/api/suppressions/import");
 
-type Handler = for<'a> fn(&'a ApiRequest<'a>, Fields) -> LocalBoxFuture<'a, Result<Response>>;
-
-macro_rules! routes {
-    ($($method:ident $path:literal $handler:path;)+) => {
-        &[$((stringify!($method), $path, |request, fields| Box::pin($handler(request, fields)))),+]
-    };
-}
-
-const ROUTES: &[(&str, &str, Handler)] = routes! {
-    GET "/api/endpoints" endpoints::list;
-    GET "/api/endpoints/{name}" endpoints::get;
-    PUT "/api/endpoints/{name}" endpoints::put;
-    PATCH "/api/endpoints/{name}" endpoints::patch;
-    DELETE "/api/endpoints/{name}" endpoints::delete;
-    POST "/api/endpoints/{name}/rotate" endpoints::rotate;
-    POST "/api/endpoints/{name}/test" endpoints::test;
-    GET "/api/events" events::list;
-    GET "/api/events/{id}" events::get;
-    GET "/api/events/{id}/body" events::body;
-    POST "/api/events/{id}/replay" events::replay;
-    GET "/api/event-types" events::types;
-    POST "/api/replays/count" replays::count;
-    GET "/api/replays" replays::list;
-    POST "/api/replays" replays::start;
-    GET "/api/replays/{id}" replays::get;
-    GET "/api/sources" overview::sources;
-    GET "/api/refusals" overview::refusals;
-    GET "/api/alerts" overview::alerts;
-    GET "/api/stats" stats::json;
-    GET "/api/metrics" stats::prometheus;
-    GET "/api/messages" email::messages;
-    GET "/api/messages/{id}" email::message;
-    GET "/api/emails" email::by_recipient;
-    GET "/api/suppressions" suppressions::list;
-    POST "/api/suppressions" suppressions::add_all;
-    GET "/api/suppressions.csv" suppressions::export;
-    POST "/api/suppressions/check" suppressions::check;
-    POST "/api/suppressions/remove" suppressions::remove_all;
-    POST "/api/suppressions/import" suppressions::import;
-    GET "/api/suppressions/{address}" suppressions::get;
-    PUT "/api/suppressions/{address}" suppressions::put;
-    PATCH "/api/suppressions/{address}" suppressions::set_note;
-    DELETE "/api/suppressions/{address}" suppressions::remove;
-};
-
 /// An authorised request. Its handler also gets its fields: a GET's from the query, and any other's from the body.
 struct ApiRequest<'a> {
     invocation: &'a Invocation,
     stubs: Stubs,
+    holder: Holder,
     /// What stood for the `{...}` in the route.
     name: String,
     key: Option<RequestKey>,
     file: Option<LeasedBody>,
+    /// For the audit trail, where the route does not name it.
+    target: Cell<Option<String>>,
 }
 
 pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
@@ -95,18 +67,21 @@ pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
     if path != "/api" && !path.starts_with("/api/") {
         return Err(Problem::not_found("route"));
     }
-    if let Err(problem) = authorise(invocation) {
-        return http::failure(&problem, &[("www-authenticate", "Bearer")]);
-    }
-    let routes: Vec<_> = ROUTES.iter().filter_map(|route| Some((route, capture(route.1, path)?))).collect();
-    let Some(((_, _, handler), name)) = routes.iter().find(|((method, ..), _)| *method == invocation.method) else {
-        let methods: Vec<_> = routes.iter().map(|((method, ..), _)| *method).collect();
+    let holder = match sign_in::holder_of(invocation).await {
+        Ok(holder) => holder,
+        Err(problem) if problem.status == 401 => return http::failure(&problem, &[("www-authenticate", "Bearer")]),
+        Err(problem) => return Err(problem),
+    };
+    let routes: Vec<_> = ROUTES.iter().filter_map(|route| Some((route, route.capture(path)?))).collect();
+    let Some((route, name)) = routes.iter().find(|(route, _)| route.method == invocation.method) else {
+        let methods: Vec<_> = routes.iter().map(|(route, _)| route.method).collect();
         return if methods.is_empty() {
             Err(Problem::not_found("route"))
         } else {
             http::wrong_method(&methods.join(", "))
         };
     };
+    holder.require(route.scope)?;
     let (mut fields, mut file) = (Fields::from_query(invocation.query())?, None);
     if (invocation.method.as_str(), path) == IMPORT {
         file = Some(body::of_request(invocation, MAX_IMPORT_BYTES).await?);
@@ -116,8 +91,16 @@ pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
     }
     let fields = Map::from(fields);
     let key = request_key(invocation, &fields, file.as_ref())?;
-    let request = ApiRequest { invocation, stubs: invocation.stubs(), name: http::decoded(name).into(), key, file };
-    handler(&request, fields.into()).await
+    let (stubs, name, target) = (invocation.stubs(), http::decoded(name).into(), Cell::new(None));
+    let request = ApiRequest { invocation, stubs, holder, name, key, file, target };
+    let entry = route.action.and_then(|action| {
+        AuditEntry::of_request(&request.holder.name, action, route.collection(), &request.name, &fields)
+    });
+    let answer = (route.handler)(&request, fields.into());
+    match entry {
+        Some(entry) => audit::recording(&request, entry, answer).await,
+        None => answer.await,
+    }
 }
 
 /// The fields count as they were read, so that spacing and order do not make another request of the same one. Nor does
@@ -136,17 +119,6 @@ fn request_key(
     RequestKey::new(header, &[invocation.method.as_bytes(), path.as_bytes(), &fields, file]).map(Some)
 }
 
-fn authorise(invocation: &Invocation) -> Result<()> {
-    invocation.config.authorise(invocation.header("authorization"))
-}
-
-/// If `path` fits the route, the segment that stands for its `{...}`, or nothing where it has none.
-fn capture<'a>(route: &str, path: &'a str) -> Option<&'a str> {
-    let Some((before, rest)) = route.split_once('{') else { return (route == path).then_some("") };
-    let segment = path.strip_prefix(before)?.strip_suffix(rest.split_once('}')?.1)?;
-    (!segment.is_empty() && !segment.contains('/')).then_some(segment)
-}
-
 impl ApiRequest<'_> {
     async fn control<C: ControlCall>(&self, call: C) -> Result<C::Answer> {
         Ok(self.stubs.call_control(&call).await?)
@@ -160,9 +132,33 @@ impl ApiRequest<'_> {
         Shards::of(&self.stubs, directory, filter)
     }
 
+    fn name_target(&self, target: &str) {
+        self.target.set(Some(target.into()));
+    }
+
+    /// For work that no one object does, and so cannot share a transaction with its answer.
+    async fn once(&self, work: impl Future<Output = Result<impl Serialize>>) -> Result<Value> {
+        let Some(key) = self.key.clone() else { return Ok(json!(work.await?)) };
+        if let Some(answer) = self.control(ClaimKey(key.clone())).await? {
+            return Ok(answer);
+        }
+        let answer = work.await.map(|answer| json!(answer));
+        // The caller should hear how it went even if that cannot be kept.
+        let _ = match &answer {
+            Ok(answer) => self.control(SettleKey(key, answer.clone())).await,
+            Err(_) => self.control(ReleaseKey(key)).await,
+        };
+        answer
+    }
+
     /// Adds `warnings` to an answer, if the filter has any.
-    fn warned(&self, mut answer: Value, filter: &Filter, directory: &Directory) -> Value {
-        let warnings = filter_warnings(filter, &self.invocation.config, directory);
+    fn warned(&self, answer: Value, filter: &Filter, directory: &Directory) -> Value {
+        self.warned_also(answer, filter, directory, None)
+    }
+
+    fn warned_also(&self, mut answer: Value, filter: &Filter, directory: &Directory, more: Option<String>) -> Value {
+        let mut warnings = filter_warnings(filter, &self.invocation.config, directory);
+        warnings.extend(more);
         if !warnings.is_empty() {
             answer["warnings"] = warnings.into();
         }
@@ -176,6 +172,20 @@ fn ok(body: &impl Serialize) -> Result<Response> {
 
 fn data(items: impl IntoIterator<Item = impl Serialize>) -> Result<Response> {
     ok(&json!({ "data": Vec::from_iter(items) }))
+}
+
+/// The first part is made before the answer begins, so that an early failure is an error and not an empty file.
+fn streamed(
+    first: String,
+    rest: impl Stream<Item = Result<String>> + 'static,
+    headers: &[(&str, &str)],
+) -> Result<Response> {
+    // An empty part could be taken for the end.
+    let parts = stream::iter([Ok(first)]).chain(rest).filter(|part| std::future::ready(part.as_deref() != Ok("")));
+    match worker::Response::from_stream(parts).map(worker::Response::into_parts) {
+        Ok((_, ResponseBody::Stream(body))) => http::private(200, &body, headers),
+        _ => Err(host::unavailable("The export could not be streamed.")),
+    }
 }
 
 fn no_content() -> Result<Response> {

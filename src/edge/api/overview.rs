@@ -2,6 +2,7 @@ use serde_json::json;
 use worker::web_sys::Response;
 
 use super::{ApiRequest, data, ok};
+use crate::relay::access::Scope;
 use crate::relay::alerts::Incident;
 use crate::relay::calls::{GetIncidents, GetSources};
 use crate::relay::config::{Mode, Source};
@@ -19,7 +20,7 @@ pub async fn sources(request: &ApiRequest<'_>, fields: Fields) -> Result<Respons
         let public_url = settings.public_url.as_deref().unwrap_or(request.invocation.origin());
         let is_origin = public_url.trim_end_matches('/').matches('/').count() == 2;
         let token = records.get(name).and_then(|record| record.setup_token.as_ref());
-        let token = token.filter(|(token, _)| source.may_show_setup_token(token));
+        let token = token.filter(|(token, _)| request.holder.has(Scope::Admin) && source.may_show_setup_token(token));
         json!({
             "name": name,
             "url": if is_origin { format!("{}/in/{name}", public_url.trim_end_matches('/')) } else { public_url.into() },

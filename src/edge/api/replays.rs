@@ -1,59 +1,55 @@
 use serde_json::json;
 use worker::web_sys::Response;
 
+use super::bulk::{checked, settled};
 use super::{ApiRequest, data, ok};
 use crate::edge::host;
 use crate::relay::assignment::Replay;
-use crate::relay::calls::{CountReplayable, GetEndpoints, OrderReplay, PreviewReplay, StartReplay, Summarise};
+use crate::relay::calls::{
+    CountReplayable, GetEndpoints, OrderReplay, PreviewReplay, ReplayCount, ReplayPreview, StartReplay, StopReplay,
+    Summarise,
+};
 use crate::relay::fields::Fields;
 use crate::relay::filter::Filter;
 use crate::relay::registry::MAX_REPLAYS;
 use crate::relay::replay::{self, ReplayStatus, ReplayView};
 use crate::relay::summary::{Directory, Summary};
-use crate::relay::{Problem, ProblemCode, Result};
+use crate::relay::{Problem, ProblemCode, Result, count};
 
 pub async fn count(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
     let wants_snapshot = fields.flag("snapshot")?.unwrap_or(false);
-    let (OrderReplay { mut filter, .. }, directory) = checked(request, fields).await?;
+    let (OrderReplay { mut filter, .. }, directory) = order_of(request, fields).await?;
+    let endpoints = if wants_snapshot { Some(request.control(GetEndpoints).await?) } else { None };
+    filter.as_of = wants_snapshot.then(host::now);
     let shards = request.shards(&directory, &filter);
-    let answer = if wants_snapshot {
-        let endpoints = request.control(GetEndpoints).await?;
-        filter.as_of = Some(host::now());
-        replay::snapshot_view(&filter, &endpoints, &shards.ask_each(|_| PreviewReplay(filter.clone())).await?)
+    let previews = if filter.contains.is_some() {
+        count::events(&request.stubs, &directory, &filter, None).await?
+    } else if filter.suits_earlier_releases() {
+        let preview = |ReplayCount(events, is_exact)| ReplayPreview { events, is_exact, ..ReplayPreview::default() };
+        shards.ask_each(|_| CountReplayable(filter.clone())).await?.into_iter().map(preview).collect()
     } else {
-        let counts: Vec<_> = if filter.suits_earlier_releases() {
-            shards.ask_each(|_| CountReplayable(filter.clone())).await?.iter().map(|one| (one.0, one.1)).collect()
-        } else {
-            shards
-                .ask_each(|_| PreviewReplay(filter.clone()))
-                .await?
-                .iter()
-                .map(|one| (one.events, one.is_exact))
-                .collect()
-        };
-        let count: usize = counts.iter().map(|(count, _)| count).sum();
-        json!({ "count": count, "exact": counts.iter().all(|(_, is_exact)| *is_exact) })
+        shards.ask_each(|_| PreviewReplay(filter.clone())).await?
     };
-    ok(&request.warned(answer, &filter, &directory))
+    ok(&request.warned(replay::count_view(&filter, endpoints.as_deref(), &previews), &filter, &directory))
 }
 
 pub async fn start(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
     let snapshot = fields.text("snapshot")?;
-    let (mut order, directory) = checked(request, fields).await?;
-    if let Some(snapshot) = snapshot {
-        replay::apply_snapshot(&mut order, &snapshot)?;
-    }
+    let (mut order, directory) = order_of(request, fields).await?;
+    order.routing = snapshot.map(|snapshot| replay::apply_snapshot(&mut order.filter, &snapshot)).transpose()?;
     if let Some(oldest) = directory.replay_to_drop()
-        && view(request, &directory, oldest).await?.status == ReplayStatus::Queueing
+        && view(request, &directory, oldest).await?.needs_its_place()
     {
         let advice = format!("{MAX_REPLAYS} replays are under way. Wait for one to be queued.");
         return Err(Problem::new(ProblemCode::TooMany, advice));
     }
-    let replay = if order.filter.suits_earlier_releases() && !order.merges && request.key.is_none() {
+    let replay = if order.filter.suits_earlier_releases() && !order.merges && !order.is_forced && request.key.is_none()
+    {
         request.control(StartReplay(order.filter)).await?
     } else {
         request.control(OrderReplay { key: request.key.clone(), ..order }).await?
     };
+    request.name_target(&Replay::public_id(replay.id));
     // It has started, so a shard that cannot say how far it is must not turn the answer into an error.
     let unknown =
         |_| ReplayView { status: ReplayStatus::Queueing, ..ReplayView::of(&replay, &directory, &[], host::now()) };
@@ -70,20 +66,36 @@ pub async fn list(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> 
 
 pub async fn get(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    let directory = request.directory().await?;
-    let replay = directory.replays.iter().find(|replay| ReplayView::id_of(replay) == request.name);
-    ok(&view(request, &directory, replay.ok_or_else(|| Problem::not_found("replay"))?).await?)
+    ok(&named(request).await?)
 }
 
-async fn checked(request: &ApiRequest<'_>, mut fields: Fields) -> Result<(OrderReplay, Directory)> {
-    let mut order = replay::take_order(&mut fields)?;
+pub async fn stop(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
     let directory = request.directory().await?;
-    if order.filter.endpoint.as_ref().is_some_and(|name| !directory.has_endpoint(name)) {
-        return Err(Problem::not_found("endpoint"));
+    let replay = find(request, &directory)?;
+    // A shard that cannot say how far it is must not keep the others from stopping.
+    if let Some(done) = view(request, &directory, replay).await.ok().filter(ReplayView::is_done) {
+        return ok(&done);
     }
-    order.filter = request.shards(&directory, &order.filter).as_stored(order.filter).await?;
-    Ok((order, directory))
+    request.control(StopReplay { id: replay.id, key: request.key.clone() }).await?;
+    ok(&settled(async || named(request).await, ReplayView::is_done).await?)
+}
+
+async fn named(request: &ApiRequest<'_>) -> Result<ReplayView> {
+    let directory = request.directory().await?;
+    view(request, &directory, find(request, &directory)?).await
+}
+
+fn find<'a>(request: &ApiRequest<'_>, directory: &'a Directory) -> Result<&'a Replay> {
+    let replay = directory.replays.iter().find(|replay| Replay::public_id(replay.id) == request.name);
+    replay.ok_or_else(|| Problem::not_found("replay"))
+}
+
+async fn order_of(request: &ApiRequest<'_>, mut fields: Fields) -> Result<(OrderReplay, Directory)> {
+    let order = replay::take_order(&mut fields)?;
+    fields.finish()?;
+    let (filter, directory) = checked(request, order.filter).await?;
+    Ok((OrderReplay { filter, ..order }, directory))
 }
 
 async fn view(request: &ApiRequest<'_>, directory: &Directory, replay: &Replay) -> Result<ReplayView> {

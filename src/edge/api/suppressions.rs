@@ -1,14 +1,13 @@
 use std::collections::BTreeSet;
 
-use futures_util::{StreamExt, stream};
+use futures_util::stream;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use worker::ResponseBody;
 use worker::web_sys::Response;
 
-use super::{ApiRequest, data, no_content, ok};
+use super::{ApiRequest, data, no_content, ok, streamed};
+use crate::edge::host;
 use crate::edge::stubs::Stubs;
-use crate::edge::{host, http};
 use crate::relay::address::cleaned;
 use crate::relay::calls::{
     ChangeSuppressions, CheckSuppressions, CountSuppressions, GetSuppression, ListSuppressions, SuppressByHand,
@@ -55,7 +54,6 @@ pub async fn list(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
 
 pub async fn export(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    // The first part is fetched now, so that a failure is an error and not an empty list.
     let (first, after) = csv_rows(&request.stubs, String::new()).await?;
     let stubs = request.stubs.clone();
     let rest = stream::try_unfold(after, move |after| {
@@ -65,14 +63,9 @@ pub async fn export(request: &ApiRequest<'_>, fields: Fields) -> Result<Response
             csv_rows(&stubs, after).await.map(Some)
         }
     });
-    let parts = stream::iter([Ok(suppression_csv::HEADING.to_owned() + &first)]).chain(rest);
-    let Ok((_, ResponseBody::Stream(body))) = worker::Response::from_stream(parts).map(worker::Response::into_parts)
-    else {
-        return Err(host::unavailable("The export could not be streamed."));
-    };
     let headers =
         [("content-type", "text/csv; charset=utf-8"), ("content-disposition", "attachment; filename=suppressions.csv")];
-    http::private(200, &body, &headers)
+    streamed(suppression_csv::HEADING.to_owned() + &first, rest, &headers)
 }
 
 pub async fn get(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {

@@ -17,11 +17,11 @@ use super::storage::Schema;
 use super::stubs::Stubs;
 use super::{body, host, outbound, wire};
 use crate::relay::control::{ALERT_TIMEOUT, ALERTS_PER_RUN, CallContext, Control, RETRY_INTERVAL};
-use crate::relay::{Problem, ProblemCode, Result, SECOND};
+use crate::relay::{Problem, ProblemCode, Result, SECOND, calls};
 
 const SCHEMA: Schema = Schema {
     migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))],
-    additions: &[include_str!("../answers-1.sql")],
+    additions: &[include_str!("../answers-1.sql"), include_str!("addition-1.sql")],
 };
 
 #[wasm_bindgen(js_name = Control)]
@@ -46,7 +46,7 @@ impl ControlObject {
     pub fn fetch(&self, request: Request) -> Promise {
         let (control, stubs) = (self.open(), Stubs::of(&self.env));
         wire::serve(async move {
-            let (message, control) = (wire::unpack(&request).await?, control?);
+            let (message, control) = (wire::unpack(&request, calls::decode).await?, control?);
             let has_service_binding = |name: &str| outbound::service(&stubs.env, name).is_some();
             let context = CallContext {
                 now: host::now(),
@@ -84,7 +84,7 @@ impl ControlObject {
 }
 
 async fn run(control: &Control<Sql>, stubs: &Stubs) -> Result<()> {
-    control.begin_run(stubs).await;
+    control.begin_run(stubs, host::now()).await;
     if let Err(problem) = post_alerts(control).await {
         host::log_problem("alert_unsent", &problem);
     }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::edge::sql::{JsonColumn, Sql};
+use crate::relay::audit::{AuditEntry, AuditId, AuditQuery};
 use crate::relay::control::{AddressRange, ControlTables, SuppressionRow};
+use crate::relay::filter::HIDDEN;
 use crate::relay::refusals::SourceRecord;
 use crate::relay::suppression::Suppression;
 use crate::relay::{Millis, Result};
@@ -23,6 +25,12 @@ struct SourceRow {
 struct AddressRow {
     record: JsonColumn<Suppression>,
     removed_at: Option<Millis>,
+}
+
+#[derive(Deserialize)]
+struct AuditRow {
+    id: AuditId,
+    record: JsonColumn<AuditEntry>,
 }
 
 impl ControlTables for Sql {
@@ -45,6 +53,10 @@ impl ControlTables for Sql {
         self.run(insert, &[&suppression.address, &JsonColumn(suppression), removed_at])
     }
 
+    fn delete_suppression(&self, address: &str) -> Result<()> {
+        self.run("DELETE FROM suppressions WHERE address = ?", &[&address])
+    }
+
     fn suppressions_in(
         &self,
         AddressRange { from, to, ending }: &AddressRange,
@@ -56,5 +68,42 @@ impl ControlTables for Sql {
 
     fn count_suppressions_in(&self, AddressRange { from, to, ending }: &AddressRange) -> Result<usize> {
         Ok(self.value(&format!("SELECT count(*) AS value FROM {IN_RANGE}"), &[from, to, ending])?.unwrap_or(0))
+    }
+
+    fn audit_entry(&self, id: AuditId) -> Result<Option<AuditEntry>> {
+        self.json("SELECT record AS value FROM audit WHERE id = ?", &[&id])
+    }
+
+    fn newest_audit_id(&self) -> Result<Option<AuditId>> {
+        self.value("SELECT id AS value FROM audit ORDER BY id DESC LIMIT 1", &[])
+    }
+
+    fn save_audit_entry(&self, id: AuditId, entry: &AuditEntry) -> Result<()> {
+        let insert = "INSERT OR REPLACE INTO audit (id, target, token, record) VALUES (?, ?, ?, ?)";
+        self.run(insert, &[&id, &entry.target, &entry.token, &JsonColumn(entry)])
+    }
+
+    fn audit_entries(
+        &self,
+        AuditQuery { before, target, token, limit }: &AuditQuery,
+    ) -> Result<Vec<(AuditId, AuditEntry)>> {
+        // Written out, since SQLite would use no index for `?1 IS NULL OR target = ?1`.
+        let of_target = if target.is_some() { "target = ?1" } else { "?1 IS NULL" };
+        let of_token = if token.is_some() { "token = ?2" } else { "?2 IS NULL" };
+        let query = format!(
+            "SELECT id, record FROM audit WHERE {of_target} AND {of_token} AND id < ?3 ORDER BY id DESC LIMIT ?4"
+        );
+        let rows: Vec<AuditRow> = self.rows(&query, &[target, token, before, limit])?;
+        Ok(rows.into_iter().map(|row| (row.id, row.record.0)).collect())
+    }
+
+    fn delete_audit_entries(&self, from: AuditId, to: AuditId) -> Result<()> {
+        self.run("DELETE FROM audit WHERE id >= ? AND id < ?", &[&from, &to])
+    }
+
+    fn hide_audited_addresses(&self, text: &str) -> Result<()> {
+        let update = "UPDATE audit SET target = ?1, record = json_set(record, '$.target', ?1)
+            WHERE instr(target, '@') AND instr(target, ?2)";
+        self.run(update, &[&HIDDEN, &text])
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::edge::{body, host, outbound};
 use crate::relay::ingest::keys::{self, KeyCache, KeySearch, MAX_BYTES, Step, TIMEOUT, Ticket};
 use crate::relay::{Millis, Result};
-use crate::{Error, Fetch, KeyRequest};
+use crate::{Error, Fetch, KeyRequest, Request, Verifier};
 
 thread_local! {
     static CACHE: RefCell<KeyCache> = RefCell::default();
@@ -28,6 +28,19 @@ pub async fn next(wanted: &KeyRequest, search: &mut KeySearch<'_>) -> Result<(Rc
                     return Err(failure);
                 }
             },
+        }
+    }
+}
+
+/// The text to verify a request with, for a caller that can afford to verify it once more.
+pub async fn certificate_for(verifier: &Verifier, request: &Request<'_>) -> Result<Option<Rc<str>>> {
+    let Some(wanted) = verifier.key_request(request)? else { return Ok(None) };
+    let mut search = KeySearch::new(&wanted);
+    loop {
+        let (text, trial) = next(&wanted, &mut search).await?;
+        let refusal = verifier.verify(&Request { certificate: Some(&text), ..*request }).err();
+        if !trial.calls_for_another(&text, refusal.as_ref()) {
+            return Ok(Some(text));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod keys;
 mod notes;
 mod proxy;
+pub mod quarantine;
 
 use std::rc::Rc;
 
@@ -20,6 +21,7 @@ use crate::relay::ingest::keys::KeySearch;
 use crate::relay::ingest::visitor::is_visit;
 use crate::relay::ingest::{Arrival, tokens};
 use crate::relay::memory::Need;
+use crate::relay::quarantined::MAX_QUARANTINED_BODY_BYTES;
 use crate::relay::refusals::RefusalCause;
 use crate::relay::text::{MAX_LABEL_BYTES, clip};
 use crate::relay::tokens::Admission;
@@ -74,6 +76,7 @@ pub async fn receive(invocation: &Invocation, name: &str) -> Result<Response> {
         Ok(verifier) => verifier,
         Err(problem) => {
             notes::refusal(invocation, name, &for_sender(problem.clone()), Vec::new());
+            keep_unread(invocation, name, &source.settings, problem).await;
             return Err(for_sender(misconfigured(problem.code)));
         }
     };
@@ -94,18 +97,43 @@ pub async fn receive(invocation: &Invocation, name: &str) -> Result<Response> {
     http::failure(&problem, challenge.as_slice())
 }
 
+/// For a source whose set-up is wrong, so that nothing else reads the body.
+async fn keep_unread(invocation: &Invocation, source: &str, settings: &SourceSettings, mistake: &Problem) {
+    let headers: Vec<_> = invocation.headers().collect();
+    let head = request_of(invocation, &"", &headers);
+    if quarantine::wants(source, settings, &head, mistake)
+        && let Ok(body) = body::of_request(invocation, MAX_QUARANTINED_BODY_BYTES).await
+    {
+        quarantine::keep(invocation, source, &Request { body: &body.bytes, ..head }, mistake).await;
+    }
+}
+
+fn request_of<'a>(invocation: &'a Invocation, body: &'a dyn Body, headers: &'a [(&'a str, &'a str)]) -> Request<'a> {
+    let (url, method) = (Some(invocation.url.as_str()), Some(invocation.method.as_str()));
+    Request { url, method, ..Request::new(body, headers, host::now()) }
+}
+
 impl Webhook<'_> {
     async fn handle(&self) -> Result<Response, Rejection> {
-        let Self { invocation, verifier, .. } = *self;
+        let Self { invocation, source, settings, verifier } = *self;
         let LeasedBody { bytes, lease } = body::of_request(invocation, verifier.max_body_bytes()).await?;
         let headers: Vec<_> = invocation.headers().collect();
-        let (url, method) = (Some(invocation.url.as_str()), Some(invocation.method.as_str()));
         let body = ArrivedBody(&bytes);
-        let request = Request { url, method, ..Request::new(&body, &headers, host::now()) };
+        let request = request_of(invocation, &body, &headers);
         if let Some(inflated) = verifier.inflated_size(&request).filter(|size| *size <= verifier.max_body_bytes()) {
             lease.change_to(Need::whole_body(bytes.len() + inflated)).await?;
         }
+        let answer = self.verify(request).await;
+        if let Err(Rejection(refusal, _)) = &answer
+            && quarantine::wants(source, settings, &request, refusal)
+        {
+            quarantine::keep(invocation, source, &request, refusal).await;
+        }
+        answer
+    }
 
+    async fn verify(&self, request: Request<'_>) -> Result<Response, Rejection> {
+        let verifier = self.verifier;
         let wanted = match verifier.key_request(&request) {
             Ok(Some(wanted)) => wanted,
             Ok(None) => return self.answer(&request, &verifier.verify(&request)).await,

@@ -15,6 +15,10 @@ use crate::relay::memory::SMALL_BODY_BYTES;
 use crate::relay::shard::{Entry, NewRow, Span, StoredParcel};
 use crate::relay::{EndpointId, Millis, Result, Seq};
 
+/// The `content_type` of an erased event. No header can have this value, so no sender can give it, and old code fails
+/// the attempt that would otherwise send an empty body.
+pub const ERASED: &str = "erased\nevent";
+
 #[derive(Deserialize)]
 struct EntryRow {
     seq: Seq,
@@ -76,15 +80,28 @@ pub fn parcel(sql: &Sql, seq: Seq) -> Result<Option<StoredParcel<SqlBody>>> {
         "SELECT size, type, content_type, headers, iif(size <= ?, body, NULL) AS body FROM events WHERE seq = ?";
     Ok(sql.row(query, &[&SMALL_BODY_BYTES, &seq])?.map(|row: ParcelRow| StoredParcel {
         event_type: row.event_type,
+        is_erased: row.content_type.as_deref() == Some(ERASED),
         content_type: row.content_type,
         headers: row.headers.0,
         body: SqlBody::new(sql.clone(), seq, row.size, row.body),
     }))
 }
 
-pub fn delete(sql: &Sql, Entry { seq, subject, size, .. }: &Entry) -> Result<()> {
-    sql.run("DELETE FROM events WHERE seq = ?", &[seq])?;
-    sql.run("DELETE FROM deliveries WHERE seq = ?", &[seq])?;
+pub fn delete(sql: &Sql, entry: &Entry) -> Result<()> {
+    sql.run("DELETE FROM events WHERE seq = ?", &[&entry.seq])?;
+    sql.run("DELETE FROM deliveries WHERE seq = ?", &[&entry.seq])?;
+    delete_pieces_and_marks(sql, entry)
+}
+
+pub fn erase(sql: &Sql, entry: &Entry) -> Result<()> {
+    let update = "UPDATE events SET subject = NULL, occurred_at = NULL, type = NULL, sender_id = NULL, id_in_key = 0,
+        size = 0, content_type = ?, email = NULL, headers = '{}', body = x'' WHERE seq = ?";
+    sql.run(update, &[&ERASED, &entry.seq])?;
+    sql.run("DELETE FROM outbox WHERE seq = ?", &[&entry.seq])?;
+    delete_pieces_and_marks(sql, entry)
+}
+
+fn delete_pieces_and_marks(sql: &Sql, Entry { seq, subject, size, .. }: &Entry) -> Result<()> {
     if *size > PIECE_BYTES {
         sql.run("DELETE FROM pieces WHERE seq = ?", &[seq])?;
     }

@@ -1,6 +1,7 @@
-//! The Durable Object that drives a shard's engine. Objects of this class also hold tokens and serve as couriers, so
-//! that neither needs a binding of its own.
+//! The Durable Object that drives a shard's engine. Objects of this class also hold tokens, and serve as couriers and
+//! quarantines, so that none of those needs a binding of its own.
 
+mod delivery_column;
 mod driver;
 mod email_column;
 mod events;
@@ -15,7 +16,7 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 use worker::Env;
-use worker::js_sys::{Promise, Set};
+use worker::js_sys::{Promise, Set, Uint8Array};
 use worker::wasm_bindgen_futures::future_to_promise;
 use worker::web_sys::{Request, Response};
 
@@ -24,9 +25,10 @@ use super::object::{self, ObjectState};
 use super::sql::Sql;
 use super::storage::Schema;
 use super::stubs::Stubs;
-use super::{host, wire};
+use super::{host, quarantine, wire};
 use crate::relay::Result;
-use crate::relay::calls::{Carry, ToShard};
+use crate::relay::calls::{self, Carry, ToQuarantine, ToShard, ToShardClass};
+use crate::relay::quarantine::Quarantine;
 use crate::relay::shard::{Engine, PAUSE_AFTER_ERROR};
 use driver::Driver;
 
@@ -42,13 +44,15 @@ pub struct ShardObject {
     env: Env,
     driver: Rc<OnceCell<Rc<Driver>>>,
     courier: Rc<Courier>,
+    quarantine: Rc<OnceCell<Quarantine<Sql>>>,
 }
 
 #[wasm_bindgen(js_class = Shard)]
 impl ShardObject {
     #[wasm_bindgen(constructor)]
     pub fn new(state: ObjectState, env: Env, open_requests: Set) -> Self {
-        Self { state, env, driver: Rc::default(), courier: Rc::new(Courier::new(open_requests)) }
+        let courier = Rc::new(Courier::new(open_requests));
+        Self { state, env, driver: Rc::default(), courier, quarantine: Rc::default() }
     }
 
     #[wasm_bindgen(js_name = instanceMark)]
@@ -74,18 +78,36 @@ impl ShardObject {
 
 impl ShardObject {
     async fn serve(self, request: Request) -> Result<Response> {
-        let message = wire::unpack(&request).await?;
-        if let ToShard::Carry(Carry(load)) = message.call {
-            return self.courier.carry(load, message.bodies, Stubs::of(&self.env), &self.state);
-        }
+        let message = wire::unpack(&request, calls::decode_for_shard_class).await?;
+        let answer = match message.call {
+            ToShardClass::Shard(ToShard::Carry(Carry(load))) => {
+                return self.courier.carry(load, message.bodies, Stubs::of(&self.env), &self.state);
+            }
+            ToShardClass::Shard(call) => self.answer_as_shard(&call, &message.bodies).await,
+            ToShardClass::Quarantine(call) => self.answer_as_quarantine(&call, &message.bodies).await,
+        };
+        host::discard(&message.bodies);
+        answer
+    }
+
+    async fn answer_as_shard(&self, call: &ToShard, bodies: &Uint8Array) -> Result<Response> {
         let is_waking = self.driver.get().is_none();
         let driver = self.open()?;
         if is_waking {
             driver.restore_alarm().await?;
         }
-        let answer = driver.answer(&message.call, &message.bodies).await;
-        host::discard(&message.bodies);
-        answer
+        driver.answer(call, bodies).await
+    }
+
+    async fn answer_as_quarantine(&self, call: &ToQuarantine, body: &Uint8Array) -> Result<Response> {
+        let quarantine = match self.quarantine.get() {
+            Some(open) => open,
+            None => {
+                let opened = quarantine::open(Sql::of(&self.state), host::config(&self.env))?;
+                self.quarantine.get_or_init(|| opened)
+            }
+        };
+        wire::answer(&quarantine.answer(call, || body.to_vec(), &Stubs::of(&self.env), host::now()).await?)
     }
 
     /// Not in the constructor, which has no way to fail that a later call could recover from. A courier never opens.

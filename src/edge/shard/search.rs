@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::delivery_column::STATE;
 use super::email_column::EmailColumn;
-use super::events::direction;
+use super::events::{ERASED, direction};
 use super::keys;
 use crate::edge::sql::{JsonColumn, Parameter, Sql};
 use crate::relay::delivery::State;
@@ -35,10 +36,6 @@ struct RoutingRow {
     endings: JsonColumn<BTreeMap<EndpointId, State>>,
 }
 
-/// For the table `events e`.
-const ROUTING_COLUMNS: &str = "targets, (SELECT json_group_object(CAST(endpoint AS TEXT), state) FROM deliveries d
-    WHERE d.seq = e.seq AND state <> 'open') AS endings";
-
 /// SQLite uses a partial index only if the query repeats its condition word for word.
 const UNFINISHED: &str = "deliveries INDEXED BY deliveries_unfinished WHERE state <> 'delivered'";
 
@@ -47,8 +44,9 @@ pub fn search(sql: &Sql, index: &Index, span: Span) -> Result<Vec<EventRow>> {
     let take = format!("ORDER BY seq {} LIMIT ?3", direction(span.order));
     let select = |table: &String| format!("SELECT seq FROM (SELECT DISTINCT seq FROM {table} {take})");
     let query = format!(
-        "SELECT seq, key, type, subject, sender_id, occurred_at, content_type, size, email, {ROUTING_COLUMNS}
+        "SELECT seq, key, type, subject, sender_id, occurred_at, content_type, size, email, {}
         FROM events e WHERE seq IN ({}) {take}",
+        routing_columns(),
         tables.iter().map(select).collect::<Vec<_>>().join(" UNION ")
     );
     let mut parameters: Vec<&dyn Parameter> = vec![&span.after, &span.before, &span.limit];
@@ -57,7 +55,7 @@ pub fn search(sql: &Sql, index: &Index, span: Span) -> Result<Vec<EventRow>> {
 }
 
 pub fn routing(sql: &Sql, seq: Seq) -> Result<Option<Routing>> {
-    let row = sql.row(&format!("SELECT {ROUTING_COLUMNS} FROM events e WHERE seq = ?"), &[&seq])?;
+    let row = sql.row(&format!("SELECT {} FROM events e WHERE seq = ?", routing_columns()), &[&seq])?;
     Ok(row.map(|row: RoutingRow| Routing { targets: row.targets.0, endings: row.endings.0 }))
 }
 
@@ -70,6 +68,14 @@ pub fn with_open_deliveries(sql: &Sql, after: Seq, limit: usize) -> Result<Vec<S
     let query =
         format!("SELECT DISTINCT seq AS value FROM {UNFINISHED} AND state = 'open' AND seq > ? ORDER BY seq LIMIT ?");
     sql.values(&query, &[&after, &limit])
+}
+
+/// For the table `events e`.
+fn routing_columns() -> String {
+    format!(
+        "targets, (SELECT json_group_object(CAST(endpoint AS TEXT), {STATE}) FROM deliveries d
+        WHERE d.seq = e.seq AND state <> 'open') AS endings"
+    )
 }
 
 /// Their union holds every event of the index between `?1` and `?2`. Some take a value as `?4`.
@@ -106,13 +112,15 @@ impl SearchRow {
         let Self { seq, key, event_type, subject, sender_id, occurred_at, content_type, size, email, targets, endings } =
             self;
         let email_labels = email.map(|email| email.0.into_labels()).unwrap_or_default();
+        let is_erased = content_type.as_deref() == Some(ERASED);
         EventRow {
             seq,
             dedup_key: keys::dedup_key(&key),
             labels: Labels { event_type, subject, sender_id, ..email_labels },
             occurred_at,
-            content_type,
+            content_type: content_type.filter(|_| !is_erased),
             size,
+            is_erased,
             routing: Routing { targets: targets.0, endings: endings.0 },
         }
     }

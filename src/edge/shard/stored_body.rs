@@ -128,4 +128,17 @@ impl StoredBody for SqlBody {
     fn check_reads(&self) -> Result<()> {
         self.failed_read.take().map_or(Ok(()), Err)
     }
+
+    fn slice_from(&self, start: usize) -> Result<Vec<u8>> {
+        match &self.whole {
+            _ if start >= self.size => Ok(Vec::new()),
+            Some(whole) => Ok(whole.subarray(start as u32, self.size as u32).to_vec()),
+            None => {
+                let slice = self.slice(start)?;
+                let bytes = slice.to_vec();
+                host::discard(&slice);
+                Ok(bytes)
+            }
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use worker::js_sys::Uint8Array;
 
+use super::delivery_column::{CANCELLED_RECORD, RECORD};
 use super::email_column::EmailColumn;
 use super::stored_body::SqlBody;
 use super::{events, flag_column, keys, search};
@@ -102,8 +103,13 @@ impl Tables for Sql {
         events::delete(self, entry)
     }
 
+    fn erase_event(&self, entry: &Entry) -> Result<()> {
+        events::erase(self, entry)
+    }
+
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {
-        self.json("SELECT record AS value FROM deliveries WHERE seq = ? AND endpoint = ?", &[&seq, &endpoint])
+        let query = ["SELECT ", RECORD, " AS value FROM deliveries WHERE seq = ? AND endpoint = ?"].concat();
+        self.json(&query, &[&seq, &endpoint])
     }
 
     fn save_delivery(&self, delivery: &Delivery) -> Result<()> {
@@ -111,10 +117,12 @@ impl Tables for Sql {
             State::Due(at) => ("open", Some(at)),
             State::Waiting => ("open", None),
             State::Delivered => ("delivered", None),
-            State::Failed => ("failed", None),
+            State::Failed | State::Cancelled => ("failed", None),
         };
+        let insert =
+            "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record) VALUES (?, ?, ?, ?, ?, ";
         self.run(
-            "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record) VALUES (?, ?, ?, ?, ?, ?)",
+            &[insert, if delivery.state == State::Cancelled { CANCELLED_RECORD } else { "?" }, ")"].concat(),
             &[&delivery.seq, &delivery.endpoint, &state, &due, &delivery.subject, &JsonColumn(delivery)],
         )
     }

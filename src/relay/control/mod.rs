@@ -2,11 +2,15 @@
 //!
 //! It calls shards, and takes other calls meanwhile, so its state is in cells that are never borrowed across an await.
 
+mod access_tokens;
 mod advice;
 mod allotment;
+mod audit;
+mod cleanups;
 mod endpoints;
 mod permits;
 mod publish;
+mod refusing;
 mod replays;
 mod suppressions;
 mod tables;
@@ -41,6 +45,7 @@ pub struct Control<T: ControlTables> {
     assigned: RefCell<BTreeMap<ShardNumber, u32>>,
     permit_book: RefCell<permits::PermitBook>,
     watch: RefCell<watch::Watch>,
+    looked_at_refusing: Cell<Millis>,
     /// When the alarm is set for, as far as is known.
     alarm: Cell<Option<Millis>>,
     log: RefCell<Vec<LogLine>>,
@@ -65,6 +70,7 @@ impl<T: ControlTables> Control<T> {
             assigned: RefCell::default(),
             permit_book: RefCell::new(storage::load(&tables, "permits")?),
             watch: RefCell::new(watch::Watch::open(&tables)?),
+            looked_at_refusing: Cell::new(0),
             alarm: Cell::new(None),
             log: RefCell::default(),
             tables,
@@ -90,13 +96,28 @@ impl<T: ControlTables> Control<T> {
             }
             ToControl::StartReplay(call) => encode_answer(call, self.start_replay(&call.into(), network, now).await?),
             ToControl::OrderReplay(call) => encode_answer(call, self.start_replay(call, network, now).await?),
+            ToControl::StopReplay(call) => encode_answer(call, self.stop_replay(call, network, now).await?),
+            ToControl::OrderCleanup(call) => encode_answer(call, self.start_cleanup(call, network, now).await?),
+            ToControl::StopCleanup(call) => encode_answer(call, self.stop_cleanup(call, network, now).await?),
+            ToControl::GetCleanups(call) => encode_answer(call, self.follow_cleanups(network, now).await?),
+            ToControl::EnrolQuarantine(call) => encode_answer(call, self.enrol_quarantine(&call.0, now)?),
+            ToControl::GetAccessTokens(call) => encode_answer(call, access_tokens::list(tables)?),
+            ToControl::AddAccessToken(call) => encode_answer(call, access_tokens::add(tables, call, now)?),
+            ToControl::RevokeAccessToken(call) => encode_answer(call, access_tokens::revoke(tables, call, now)?),
+            ToControl::BeginAudit(call) => encode_answer(call, audit::begin(tables, call, now)?),
+            ToControl::EndAudit(call) => encode_answer(call, audit::end(tables, call)?),
+            ToControl::GetAudit(call) => encode_answer(call, tables.audit_entries(&call.0)?),
             ToControl::AskForPermits(call) => encode_answer(call, self.grant_permits(call, now)?),
             ToControl::PassOnWishes(call) => encode_answer(call, self.heed(&call.0, network, now).await?),
             ToControl::ReportTroubles(call) => encode_answer(call, self.take_report(call, now)?),
             ToControl::TakeNotes(call) => encode_answer(call, self.take_notes(&call.0, now)?),
             ToControl::GetSources(call) => encode_answer(call, self.source_records(now)?),
             ToControl::GetRefusalCounts(call) => encode_answer(call, self.refusal_counts(call.0, now)?),
-            ToControl::GetIncidents(call) => encode_answer(call, self.incidents()),
+            ToControl::GetIncidents(call) => {
+                // So that an alert is not shown as open after its source has recovered.
+                let _ = self.look_at_refusing_sources(network, now).await;
+                encode_answer(call, self.incidents())
+            }
             ToControl::Suppress(call) => encode_answer(call, suppressions::add(tables, &call.0)?),
             ToControl::ListSuppressions(call) => encode_answer(call, suppressions::list(tables, call)?),
             ToControl::CountSuppressions(call) => encode_answer(call, suppressions::count(tables, &call.0)?),
@@ -111,14 +132,20 @@ impl<T: ControlTables> Control<T> {
             ToControl::SettleKey(call) => {
                 encode_answer(call, idempotency::settle(tables, &call.0, call.1.clone(), now)?)
             }
+            ToControl::ReleaseKey(call) => encode_answer(call, idempotency::release(tables, &call.0)?),
             ToControl::SweepAll(call) => encode_answer(call, self.sweep(network, now).await?),
         }
     }
 
     /// The alarm's first step. Then post each `next_alert`, and call `end_run`.
-    pub async fn begin_run(&self, network: &impl Network) {
+    pub async fn begin_run(&self, network: &impl Network, now: Millis) {
         self.alarm.set(None);
         self.publish(network).await;
+        // Whatever fails here is left as it was, and so is looked at again.
+        let _ = self.follow_cleanups(network, now).await;
+        if now >= self.looked_at_refusing.get() + RETRY_INTERVAL {
+            let _ = self.look_at_refusing_sources(network, now).await;
+        }
     }
 
     /// Fails only if the next alarm cannot be set.
@@ -127,7 +154,8 @@ impl<T: ControlTables> Control<T> {
         let is_calm = self.report_gone_endpoints(now).and_then(|()| self.check_spikes(now)) == Ok(false);
         let is_done = is_calm && self.next_alert().is_none() && self.is_published(self.registry().revision);
         let retry_at = if is_done { None } else { Some(now + RETRY_INTERVAL) };
-        retry_at.into_iter().chain(flush_at).min().map_or(Ok(()), |at| self.wake(at, now))
+        let wakes = [retry_at, flush_at, self.next_look_at_cleanups(now), self.next_look_at_refusing(now)];
+        wakes.into_iter().flatten().min().map_or(Ok(()), |at| self.wake(at, now))
     }
 
     pub fn take_log(&self) -> Vec<LogLine> {
@@ -190,6 +218,7 @@ impl<T: ControlTables> Control<T> {
             shards: registry.shards().map(|(_, shard)| shard.clone()).collect(),
             endpoints: endpoints.collect(),
             replays: registry.replays().to_vec(),
+            quarantines: registry.quarantines().clone(),
         }
     }
 }

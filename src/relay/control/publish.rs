@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Control;
 use super::tables::ControlTables;
+use super::{Control, audit};
 use crate::relay::assignment::Assignment;
-use crate::relay::calls::{Assign, AssignToOldCode, Enrol, SweepShard};
+use crate::relay::calls::{Assign, AssignToOldCode, Enrol, SweepQuarantine, SweepShard};
 use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
+use crate::relay::quarantined::quarantine_name;
 use crate::relay::registry::Registry;
 use crate::relay::{Millis, Problem, Result, ShardNumber, idempotency, storage};
 
@@ -21,6 +22,13 @@ impl<T: ControlTables> Control<T> {
         let (number, _) =
             registry.shards().find(|(_, name)| *name == shard).ok_or_else(|| Problem::not_found("shard"))?;
         Ok(registry.assignment(number, &shard.source))
+    }
+
+    pub(super) fn enrol_quarantine(&self, source: &str, now: Millis) -> Result<()> {
+        self.change(now, |registry| {
+            registry.enrol_quarantine(source);
+            Ok(())
+        })
     }
 
     pub(super) fn assignment_of(&self, number: ShardNumber) -> Result<Assignment> {
@@ -48,7 +56,7 @@ impl<T: ControlTables> Control<T> {
         reached.into_iter().all(|was_reached| was_reached)
     }
 
-    /// Visits every shard, which re-arms its alarm, and retires the layouts that no longer hold events.
+    /// Visits every shard, which re-arms its alarm, and every quarantine. Retires the layouts that no longer hold events.
     pub(super) async fn sweep(&self, network: &impl Network, now: Millis) -> Result<()> {
         let registry = self.registry();
         let answers = each(registry.shards().map(async |(_, shard)| network.call(shard, &SweepShard).await)).await;
@@ -73,9 +81,12 @@ impl<T: ControlTables> Control<T> {
                 Ok(())
             })?;
         }
+        let quarantines = registry.quarantines().iter();
+        each(quarantines.map(async |source| network.call(&quarantine_name(source), &SweepQuarantine).await)).await;
         // The cron is the remedy for a lost alarm, so it does not trust what is believed of it.
         self.alarm.set(None);
         self.wake(now, now)?;
+        audit::forget_old(&self.tables, now)?;
         // They may hold secrets.
         idempotency::forget_old(&self.tables, now)
     }

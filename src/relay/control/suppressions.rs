@@ -6,6 +6,7 @@ use super::tables::{AddressRange, ControlTables, SuppressionRow};
 use crate::relay::address::cleaned;
 use crate::relay::calls::{ChangeSuppressions, ListSuppressions, SuppressionChange};
 use crate::relay::suppression::{Ground, Suppression, SuppressionReason};
+use crate::relay::text::address;
 use crate::relay::{Millis, Problem, ProblemCode, Result, SECOND, idempotency};
 
 /// For what senders report.
@@ -40,10 +41,7 @@ pub fn check(tables: &impl ControlTables, typed: &[String]) -> Result<Vec<Suppre
 
 /// All of it or none. Is answered as the API shows it.
 pub fn change(tables: &impl ControlTables, call: &ChangeSuppressions, now: Millis) -> Result<Value> {
-    if let Some(answer) = idempotency::recall(tables, call.key.as_ref(), now)? {
-        return Ok(answer);
-    }
-    tables.transaction(|| idempotency::remember(tables, call.key.as_ref(), apply(tables, &call.change, now)?, now))
+    idempotency::once(tables, call.key.as_ref(), now, || apply(tables, &call.change, now))
 }
 
 /// An address that is on the list already takes the note, if there is one.
@@ -55,6 +53,13 @@ pub fn put(tables: &impl ControlTables, address: &str, note: Option<&str>, now: 
 
 pub fn remove(tables: &impl ControlTables, typed: &str, now: Millis) -> Result<()> {
     tables.save_suppression(&SuppressionRow { suppression: get(tables, typed)?, removed_at: Some(now) })
+}
+
+/// For an erasure. An address that is in force stays, since its owner must still get no mail.
+pub fn forget_if_removed(tables: &impl ControlTables, text: &str) -> Result<()> {
+    let address = address(text);
+    let is_removed = tables.suppression(&address)?.is_some_and(|row| row.removed_at.is_some());
+    if is_removed { tables.delete_suppression(&address) } else { Ok(()) }
 }
 
 fn apply(tables: &impl ControlTables, change: &SuppressionChange, now: Millis) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::relay::audit::{AuditEntry, AuditId, AuditQuery};
 use crate::relay::refusals::SourceRecord;
 use crate::relay::storage::Storage;
 use crate::relay::suppression::Suppression;
@@ -13,9 +14,19 @@ pub trait ControlTables: Storage {
 
     fn suppression(&self, address: &str) -> Result<Option<SuppressionRow>>;
     fn save_suppression(&self, row: &SuppressionRow) -> Result<()>;
+    fn delete_suppression(&self, address: &str) -> Result<()>;
     /// Those that have not been removed, in order.
     fn suppressions_in(&self, range: &AddressRange, limit: usize) -> Result<Vec<Suppression>>;
     fn count_suppressions_in(&self, range: &AddressRange) -> Result<usize>;
+
+    fn audit_entry(&self, id: AuditId) -> Result<Option<AuditEntry>>;
+    fn newest_audit_id(&self) -> Result<Option<AuditId>>;
+    fn save_audit_entry(&self, id: AuditId, entry: &AuditEntry) -> Result<()>;
+    fn audit_entries(&self, query: &AuditQuery) -> Result<Vec<(AuditId, AuditEntry)>>;
+    /// From one id up to but not including another.
+    fn delete_audit_entries(&self, from: AuditId, to: AuditId) -> Result<()>;
+    /// Each target that is an address and holds this text becomes `filter::HIDDEN`.
+    fn hide_audited_addresses(&self, text: &str) -> Result<()>;
 }
 
 /// From one address up to but not including another.

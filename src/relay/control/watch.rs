@@ -79,7 +79,28 @@ impl<T: ControlTables> Control<T> {
         self.watch.borrow_mut().note(notes, now);
         self.check_spikes(now)?;
         // An alarm and not a timer, for which Cloudflare would bill the object as awake.
-        self.flush_if_due(now)?.map_or(Ok(()), |due_at| self.wake(due_at, now))
+        let wakes = self.flush_if_due(now)?.into_iter().chain(self.next_look_at_refusing(now));
+        wakes.min().map_or(Ok(()), |at| self.wake(at, now))
+    }
+
+    /// The configured sources whose records pass the test.
+    pub(super) fn watched_sources(&self, test: impl Fn(&SourceRecord) -> bool) -> BTreeSet<String> {
+        let watch = self.watch.borrow();
+        let passing =
+            watch.sources.iter().filter(|(name, record)| self.config.sources.contains_key(*name) && test(record));
+        passing.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Returns the source's record as it then is.
+    pub(super) fn note_verified(&self, source: &str, verified_at: Option<Millis>) -> SourceRecord {
+        let mut watch = self.watch.borrow_mut();
+        let record = watch.sources.entry(source.into()).or_default();
+        if verified_at > record.verified_at {
+            record.verified_at = verified_at;
+            // Without this, the shards are only asked again.
+            let _ = self.tables.save_source_record(source, record);
+        }
+        record.clone()
     }
 
     /// Says when to ask again, if refusals are still held in memory.
@@ -112,8 +133,14 @@ impl<T: ControlTables> Control<T> {
         self.watch.borrow().incidents.clone()
     }
 
-    /// Opens and resolves the alerts on refusals, and says whether any is open.
+    /// Opens and resolves the alerts on spikes in refusals, and says whether any is open.
     pub(super) fn check_spikes(&self, now: Millis) -> Result<bool> {
+        self.report_refusals(self.incidents().open_subjects(TroubleKind::SourceRefusing), now)
+    }
+
+    /// The same, with the sources that are refusing. One reporter has both kinds, so that after a rollback old code
+    /// resolves the kind that it does not know.
+    pub(super) fn report_refusals(&self, refusing: BTreeSet<String>, now: Millis) -> Result<bool> {
         let mut spikes = BTreeSet::new();
         let incidents = self.incidents();
         for (name, record) in &self.watch.borrow().sources {
@@ -123,7 +150,8 @@ impl<T: ControlTables> Control<T> {
             }
         }
         let is_spiking = !spikes.is_empty();
-        self.report("refusals", spikes, now)?;
+        let refusing = refusing.into_iter().map(|subject| Trouble { kind: TroubleKind::SourceRefusing, subject });
+        self.report("refusals", spikes.into_iter().chain(refusing).collect(), now)?;
         Ok(is_spiking)
     }
 

@@ -5,6 +5,8 @@ pub mod groups;
 pub mod keys;
 pub mod notes;
 pub mod proxy;
+pub mod quarantine;
+pub mod retry;
 pub mod tokens;
 pub mod upload;
 pub mod visitor;

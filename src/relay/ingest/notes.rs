@@ -36,7 +36,7 @@ impl Notebook {
     pub fn flush(&mut self) -> (TakeNotes, Vec<LogLine>) {
         self.is_scheduled = false;
         let (mut notes, mut log) = (BTreeMap::new(), Vec::new());
-        for (source, SourceRecord { refusals, setup_token }) in std::mem::take(&mut self.sources) {
+        for (source, SourceRecord { refusals, setup_token, .. }) in std::mem::take(&mut self.sources) {
             for (code, count) in &refusals.by_code {
                 log.push(LogLine::new("refused", json!({ "source": source, "code": code, "count": count })));
             }

@@ -36,6 +36,7 @@ pub async fn passage(arrival: Arrival<'_>, carried: Carried, network: &impl Netw
     let parcel = Parcel {
         // The same for every retry, so that the origin can drop copies.
         id: format!("req_{}", short_hash(&format!("{}/{}", arrival.source, arrival.verified.dedup_key()))),
+        forced_id: None,
         source: arrival.source.into(),
         event_type,
         content_type: carried.content_type,

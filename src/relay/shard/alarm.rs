@@ -45,6 +45,7 @@ impl<T: Tables> Engine<T> {
         self.is_behind()
             || self.ledger.lanes.iter().any(|(id, lane)| lane.backlog > 0 && is_on(*id) || lane.must_hand_over)
             || self.is_rescheduling()
+            || self.is_cleaning_up()
             || self.is_queueing()
             || !self.outcomes.is_empty()
             || self.has_reports()

@@ -7,17 +7,20 @@ use super::census::Census;
 use super::ledger::{Lane, Rescheduling};
 use super::tables::Tables;
 use crate::relay::assignment::{Assignment, Route};
+use crate::relay::cleanup::CleanupProgress;
 use crate::relay::summary::Progress;
 use crate::relay::{Millis, Result, storage};
 
 impl<T: Tables> Engine<T> {
     pub fn assign(&mut self, new: Assignment, now: Millis) -> Result<()> {
-        let is_fuller = self.assignment.has_passed_through_old_code() && !new.has_passed_through_old_code();
+        let is_fuller = self.assignment.has_passed_through_old_code() && !new.has_passed_through_old_code()
+            || new.newer_actions() > self.assignment.newer_actions();
         if new.revision > self.assignment.revision || new.revision == self.assignment.revision && is_fuller {
             let old = self.assignment.clone();
             let deleted = self.atomically(now, |engine| {
                 storage::save(&engine.tables, "assignment", &new)?;
                 engine.follow_assignment(&old, &new, now);
+                engine.follow_cleanups(&new, now);
                 engine.save_deletions(&new)
             })?;
             if let Some(deleted) = deleted {
@@ -55,13 +58,31 @@ impl<T: Tables> Engine<T> {
         }
 
         ledger.replays.retain(|id, _| new.replays.iter().any(|replay| replay.id == *id));
-        for replay in &new.replays {
+        for replay in new.replays.iter() {
             let progress =
                 ledger.replays.entry(replay.id).or_insert(Progress { until: self.head, ..Progress::default() });
             let cancelled = progress.pending.extract_if(.., |id, _| !is_live(id));
             progress.cancelled += cancelled.map(|(_, count)| count).sum::<u64>();
+            if replay.is_stopped {
+                progress.until = progress.position;
+            }
         }
         self.queue_replays_at = 0;
+    }
+
+    fn follow_cleanups(&mut self, new: &Assignment, now: Millis) {
+        self.ledger.cleanups.retain(|id, _| new.cleanups.iter().any(|cleanup| cleanup.id == *id));
+        for cleanup in &new.cleanups {
+            let mut progress = match self.ledger.cleanups.get(&cleanup.id) {
+                Some(known) => *known,
+                None => CleanupProgress { until: self.head, heard_at: self.new_moment(now), ..Default::default() },
+            };
+            if cleanup.is_stopped {
+                progress.until = progress.position;
+            }
+            self.ledger.cleanups.insert(cleanup.id, progress);
+        }
+        self.clean_up_at = 0;
     }
 }
 

@@ -4,12 +4,10 @@
 //! changes, so a parked backlog of any length costs later passes nothing.
 
 use super::Engine;
-use super::alarm::PAUSE_AFTER_ERROR;
 use super::tables::{Entry, Span, Tables};
 use super::tally::MOST_CAUGHT_UP;
 use crate::relay::delivery::{Delivery, State};
 use crate::relay::filter::email_terms;
-use crate::relay::log::LogLine;
 use crate::relay::{MINUTE, Millis, Result, first_seq_at, received_at};
 
 /// Between passes in a shard that runs often. An idle one has a pass when the cron visits, every five minutes.
@@ -52,11 +50,7 @@ impl<T: Tables> Engine<T> {
         match self.expire_share(now) {
             Ok(true) => return Some(now),
             Ok(false) => self.expire_at = now + INTERVAL,
-            // Deliveries need not wait for it.
-            Err(problem) => {
-                self.log.push(LogLine::problem("expiry_failed", &problem));
-                self.expire_at = now + PAUSE_AFTER_ERROR;
-            }
+            Err(problem) => self.expire_at = self.pause_after("expiry_failed", &problem, now),
         }
         None
     }
@@ -66,7 +60,7 @@ impl<T: Tables> Engine<T> {
         if delivery.seq > self.ledger.examined {
             return Ok(());
         }
-        self.tables.postpone(delivery.last_attempt().map_or(0, |attempt| attempt.at), delivery.seq)
+        self.tables.postpone(delivery.used_at(), delivery.seq)
     }
 
     fn expire_share(&mut self, now: Millis) -> Result<bool> {
@@ -100,7 +94,7 @@ impl<T: Tables> Engine<T> {
         Ok(had_tokens || self.is_behind() || aged.len() == EVENTS_PER_TURN || postponed.len() == EVENTS_PER_TURN)
     }
 
-    /// A late outcome gets the full retention to be read, so an event is kept for that long after its last attempt.
+    /// An event is kept for the full retention after its last attempt or its cancellation, to be read or replayed.
     fn delete_if_unused(&mut self, entry: &Entry, cutoff: Millis, now: Millis) -> Result<bool> {
         let (mut used_at, mut has_failure) = (received_at(entry.seq), false);
         for id in &entry.targets {
@@ -110,7 +104,7 @@ impl<T: Tables> Engine<T> {
                 return Ok(false);
             }
             has_failure |= delivery.as_ref().is_some_and(|delivery| delivery.state == State::Failed);
-            used_at = used_at.max(delivery.as_ref().and_then(Delivery::last_attempt).map_or(0, |attempt| attempt.at));
+            used_at = used_at.max(delivery.as_ref().map_or(0, Delivery::used_at));
         }
         if self.reports.may_have_outbox() && self.tables.is_in_outbox(entry.seq)? {
             used_at = now;

@@ -47,7 +47,16 @@ impl Fate {
         let is_stranded = self.is_stranded();
         let deciding = self.0.iter().filter(|destination| destination.is_name_in_use || is_stranded);
         let by_name = BTreeMap::from_iter(deciding.map(|destination| (&destination.name, destination.status)));
-        by_name.into_values().max().unwrap_or(Status::Unrouted)
+        match by_name.into_values().max().unwrap_or(Status::Unrouted) {
+            // So that whoever has cancelled a delivery finds its event again, though another endpoint took it.
+            Status::Delivered if self.has_cancellation() => Status::Cancelled,
+            worst => worst,
+        }
+    }
+
+    /// A delivery was cancelled at an endpoint that is still there.
+    pub fn has_cancellation(&self) -> bool {
+        self.0.iter().any(|destination| destination.status == Status::Cancelled && !destination.is_deleted)
     }
 
     /// No endpoint is left under any name that the event went to.

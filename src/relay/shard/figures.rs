@@ -7,7 +7,7 @@ use super::tally::MOST_CAUGHT_UP;
 use super::throttle;
 use crate::relay::calls::CountProxied;
 use crate::relay::stats::{Counts, Range, Series};
-use crate::relay::summary::{Counters, LaneSummary, Summary};
+use crate::relay::summary::{Counters, Glance, LaneSummary, Summary};
 use crate::relay::{Millis, Result, received_at, storage};
 
 impl<T: Tables> Engine<T> {
@@ -61,11 +61,21 @@ impl<T: Tables> Engine<T> {
             replays: self.ledger.replays.clone(),
         };
         let (revision, reserved) = (self.assignment.revision, self.ledger.reserved_bytes());
-        let newest_at = (self.head > 0).then(|| received_at(self.head));
-        let verified_at = self.ledger.verified_at.or(newest_at);
+        let verified_at = self.verified_at();
         // Only the statistics have a range, and no other caller should start a walk.
         let unsettled = range.map(|_| self.unsettled(now)).transpose()?;
         Ok(Summary { revision, counters, series, bytes: self.measure()?, reserved, verified_at, unsettled })
+    }
+
+    pub(super) fn glance(&mut self) -> Result<Glance> {
+        self.catch_up(MOST_CAUGHT_UP)?;
+        let queueing = self.ledger.replays.iter().filter(|(_, progress)| progress.is_queueing());
+        let queueing_replays = queueing.map(|(id, _)| *id).collect();
+        Ok(Glance { verified_at: self.verified_at(), cleanups: self.ledger.cleanups.clone(), queueing_replays })
+    }
+
+    fn verified_at(&self) -> Option<Millis> {
+        self.ledger.verified_at.or((self.head > 0).then(|| received_at(self.head)))
     }
 
     /// Stored events are counted again after a crash, as far as one call can catch up. Other counts would be lost.

@@ -42,6 +42,10 @@ pub struct Flight {
     pub is_owed: bool,
     /// The endpoint's count when it started.
     pub fresh_starts: u32,
+    /// The mark of the forced replay under whose id it goes.
+    pub forced: Option<String>,
+    /// Its delivery has been ended since it started.
+    pub is_withdrawn: bool,
 }
 
 impl LiveLane {

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::census::Census;
 use crate::relay::alerts::{Health, Trouble};
+use crate::relay::cleanup::CleanupProgress;
 use crate::relay::permit::Starts;
 use crate::relay::stats::{Counts, Histogram, Series, floor};
 use crate::relay::summary::Progress;
-use crate::relay::{EndpointId, HOUR, MINUTE, Millis, ReplayId, Seq};
+use crate::relay::{CleanupId, EndpointId, HOUR, MINUTE, Millis, ReplayId, Seq};
 
 /// Room that is set aside for a delivery's row and index entries, until its first attempt has written them.
 const FIRST_RECORD_BYTES: u64 = 600;
@@ -28,6 +29,10 @@ pub struct Ledger {
     pub tallied: Seq,
     pub lanes: BTreeMap<EndpointId, Lane>,
     pub replays: BTreeMap<ReplayId, Progress>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cleanups: BTreeMap<CleanupId, CleanupProgress>,
+    /// Deliveries withdrawn and events erased.
+    pub interventions: u64,
     /// The last event stored under each layout.
     pub layouts: BTreeMap<u16, Seq>,
     pub totals: Counts,
@@ -51,7 +56,7 @@ pub struct Ledger {
 pub struct Lane {
     /// Every event for this endpoint up to here has a stored delivery.
     pub cursor: Seq,
-    /// Deliveries that are neither delivered nor failed, stored or not.
+    /// Deliveries that are open, stored or not.
     pub backlog: u64,
     /// Room for the deliveries that have had no attempt. `None` only in a ledger from before any was set aside.
     pub first_records: Option<u64>,
@@ -110,7 +115,7 @@ impl Ledger {
     /// Rises with each delivery that is opened and with each that ends, so a change in any status changes it.
     pub fn change_count(&self) -> u64 {
         let of_lane = |lane: &Lane| lane.backlog + 2 * (lane.totals.delivered + lane.totals.failed);
-        self.lanes.values().map(of_lane).sum()
+        self.lanes.values().map(of_lane).sum::<u64>() + 2 * self.interventions
     }
 
     /// The room that recording its open deliveries may yet take.

@@ -12,8 +12,11 @@
 
 mod alarm;
 mod assign;
+mod bodies;
 mod census;
+mod cleanup;
 mod connections;
+mod erase;
 mod errand;
 mod expiry;
 mod fairness;
@@ -36,14 +39,18 @@ mod search;
 mod seen_types;
 mod send;
 mod serve;
+mod share;
 mod space;
 mod start;
 mod surge;
 mod tables;
+mod take_back;
 mod tally;
+mod text_search;
 mod throttle;
 mod timelines;
 mod tokens;
+mod withdraw;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -52,7 +59,7 @@ use super::assignment::Assignment;
 use super::attempt::Outcome;
 use super::config::Config;
 use super::log::LogLine;
-use super::{EndpointId, Millis, Result, Seq, storage};
+use super::{EndpointId, Millis, Problem, Result, Seq, storage};
 pub use alarm::PAUSE_AFTER_ERROR;
 pub use connections::TripEnd;
 pub use errand::{ControlAnswer, ControlErrand, Errand, FlightId, Next, TripId, Turn};
@@ -72,7 +79,7 @@ pub struct Engine<T: Tables> {
     stored_ledger: ledger::Ledger,
     /// The newest event.
     head: Seq,
-    /// The latest time as of which a replay was counted.
+    /// The latest time as of which a bulk action was counted or heard of. Later changes get later times.
     counted_as_of: Millis,
     space: space::Space,
     fairness: fairness::Fairness,
@@ -83,9 +90,13 @@ pub struct Engine<T: Tables> {
     connections: connections::Connections,
     /// Still to be recorded. Their flights go on until then, so nothing is sent twice while storage fails.
     outcomes: Vec<(FlightId, Outcome)>,
+    /// The deliveries that the transaction under way has withdrawn.
+    withdrawn: Vec<FlightId>,
+    paused_scans: text_search::PausedScans,
     reports: report::Reports,
     /// When each kind of background work may next be done.
     expire_at: Millis,
+    clean_up_at: Millis,
     queue_replays_at: Millis,
     /// When the alarm is set for, as far as is known.
     alarm: Option<Millis>,
@@ -114,8 +125,11 @@ impl<T: Tables> Engine<T> {
             start_count: 0,
             connections: connections::Connections::default(),
             outcomes: Vec::new(),
+            withdrawn: Vec::new(),
+            paused_scans: text_search::PausedScans::default(),
             reports: report::Reports::new(!tables.outbox(1)?.is_empty()),
             expire_at: 0,
+            clean_up_at: 0,
             queue_replays_at: 0,
             alarm: None,
             run: None,
@@ -140,7 +154,9 @@ impl<T: Tables> Engine<T> {
         });
         if committed.is_ok() {
             self.stored_ledger.clone_from(&self.ledger);
+            self.mark_withdrawn_flights();
         } else {
+            self.withdrawn.clear();
             self.ledger = ledger;
             self.log.truncate(logged);
             self.forget_reading();
@@ -153,6 +169,12 @@ impl<T: Tables> Engine<T> {
             return Ok(());
         }
         self.atomically(now, |_| Ok(()))
+    }
+
+    /// For background work that has failed, which deliveries need not wait for. Returns when to try again.
+    fn pause_after(&mut self, event: &str, problem: &Problem, now: Millis) -> Millis {
+        self.log.push(LogLine::problem(event, problem));
+        now + PAUSE_AFTER_ERROR
     }
 
     /// Has each lane read again from its cursor, since what it had taken from its queue may not have been dealt with.

@@ -6,13 +6,14 @@ use super::Engine;
 use super::lane::Flight;
 use super::tables::{Entry, Tables};
 use super::throttle;
+use crate::relay::assignment::Replay;
 use crate::relay::attempt::{Attempt, Outcome, Verdict};
 use crate::relay::delivery::{Delivery, State};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::log::LogLine;
 use crate::relay::retry::spread;
 use crate::relay::stats::Counts;
-use crate::relay::{Millis, Result, received_at};
+use crate::relay::{EndpointId, Millis, Result, received_at};
 
 /// A server that puts a delivery off has not tried it, so that costs it no attempt. But one that does so for ever
 /// would keep the event for ever, so beyond this many in a row they count like any failure.
@@ -51,23 +52,25 @@ impl<T: Tables> Engine<T> {
         recorded
     }
 
-    /// Takes a delivery that has just become delivered or failed off every account that waits for it.
+    /// Takes a delivery that has just ended off every account that waits for it.
     pub(super) fn close_delivery(&mut self, delivery: &mut Delivery, now: Millis) -> Result<()> {
         self.note_change(delivery, now)?;
-        let has_failed = delivery.state == State::Failed;
+        delivery.reopened_from = None;
         if let Some(lane) = self.ledger.lanes.get_mut(&delivery.endpoint) {
             lane.end_delivery();
-            if has_failed && !delivery.exhausted {
+            if delivery.state == State::Failed && !delivery.exhausted {
                 lane.health.add_exhausted(now);
                 delivery.exhausted = true;
             }
         }
         for id in delivery.replays.drain(..) {
             let Some(progress) = self.ledger.replays.get_mut(&id) else { continue };
-            *if has_failed { &mut progress.failed } else { &mut progress.delivered } += 1;
-            if let Some(pending) = progress.pending.get_mut(&delivery.endpoint) {
-                *pending = pending.saturating_sub(1);
+            match delivery.state {
+                State::Delivered => progress.delivered += 1,
+                State::Failed => progress.failed += 1,
+                _ => progress.cancelled += 1,
             }
+            progress.end_pending(delivery.endpoint);
             // A replay that was short of room may have been waiting for this.
             if progress.pending_in_all() == 0 {
                 self.queue_replays_at = 0;
@@ -78,9 +81,9 @@ impl<T: Tables> Engine<T> {
 
     /// Makes the first event in the subject's line due, if it was waiting. This is done whether or not the endpoint is
     /// ordered now, since it may have been when they lined up.
-    pub(super) fn call_next_in_line(&mut self, delivery: &Delivery, now: Millis) -> Result<()> {
-        if let Some(subject) = &delivery.subject
-            && let Some(next) = self.tables.first_open(delivery.endpoint, subject)?
+    pub(super) fn call_next_in_line(&mut self, id: EndpointId, subject: Option<&str>, now: Millis) -> Result<()> {
+        if let Some(subject) = subject
+            && let Some(next) = self.tables.first_open(id, subject)?
             && next.state == State::Waiting
         {
             self.save_delivery(&next.in_state(State::Due(now)))?;
@@ -98,28 +101,67 @@ impl<T: Tables> Engine<T> {
     fn record(&mut self, endpoint: &Endpoint, flight: &Flight, outcome: &Outcome, now: Millis) -> Result<()> {
         let Entry { seq, subject, .. } = &flight.entry;
         let stored = self.tables.delivery(*seq, endpoint.id)?;
+        // A withdrawn delivery is not owed, so its event may have expired meanwhile.
+        if stored.is_none() && flight.is_withdrawn {
+            return self.call_next_in_line(endpoint.id, subject.as_deref(), now);
+        }
         let mut delivery = stored.unwrap_or_else(|| Delivery::new(*seq, endpoint, subject.clone()));
-        let former_size = delivery.last_attempt().map(|_| delivery.size());
-        let attempt = Attempt { number: flight.number, replay: delivery.replayed, ..outcome.attempt.clone() };
+        let (former_state, former_size) = (delivery.state, delivery.last_attempt().map(|_| delivery.size()));
+        let is_erased = flight.is_withdrawn && self.find(*seq)?.event.erased;
+        let mut attempt = Attempt {
+            number: flight.number,
+            replay: delivery.replayed,
+            replay_id: delivery.replays.last().filter(|_| !flight.is_withdrawn).map(|id| Replay::public_id(*id)),
+            webhook_id: self.forced_id(flight),
+            ..outcome.attempt.clone()
+        };
+        if is_erased {
+            attempt.erase_answer();
+        }
 
         delivery.state = next_state(&mut delivery, endpoint, flight, outcome, now);
-        self.count_for(endpoint, &counts_of(&delivery, &attempt, now), now);
+        if attempt.succeeded() || !flight.is_withdrawn {
+            self.count_for(endpoint, &counts_of(&delivery, &attempt, now), now);
+        }
         if let Some(lane) = self.ledger.lanes.get_mut(&endpoint.id) {
-            if former_size.is_none() {
+            if former_size.is_none() && former_state.is_open() {
                 lane.note_first_attempt(subject.as_deref());
             }
+            if attempt.succeeded() && std::mem::take(&mut delivery.exhausted) {
+                lane.health.remove_exhausted();
+            }
+        }
+        self.learn_of_server(endpoint, flight, outcome, now);
+        if !attempt.succeeded() {
+            self.log_failure(endpoint, &delivery, &attempt);
+            for (_, progress) in self.ledger.replays.iter_mut().filter(|(id, _)| delivery.replays.contains(id)) {
+                progress.failed_attempts += 1;
+            }
+        } else if endpoint.settings.ordered && !is_erased {
+            self.raise_high_water(endpoint, &flight.entry)?;
+        }
+
+        delivery.add_attempt(attempt);
+        match (former_state.is_open(), delivery.state.is_open()) {
+            (true, false) => self.close_delivery(&mut delivery, now)?,
+            (false, _) if delivery.state != former_state => self.note_change(&mut delivery, now)?,
+            _ => {}
+        }
+        self.fit_into_room(&mut delivery, former_size)?;
+        self.save_delivery(&delivery)?;
+        self.call_next_in_line(endpoint.id, subject.as_deref(), now)
+    }
+
+    fn learn_of_server(&mut self, endpoint: &Endpoint, flight: &Flight, outcome: &Outcome, now: Millis) {
+        if let Some(lane) = self.ledger.lanes.get_mut(&endpoint.id) {
             // What a server said before it was switched on again, or replaced by another, is no guide to the present.
             if flight.fresh_starts == endpoint.fresh_starts {
                 throttle::note_verdict(lane, outcome.verdict(), now);
             }
-            lane.response_time.record(attempt.duration_ms);
-            if attempt.succeeded() && delivery.exhausted {
-                lane.health.remove_exhausted();
-                delivery.exhausted = false;
-            }
+            lane.response_time.record(outcome.attempt.duration_ms);
             // A 410 has an alert of its own.
             if outcome.verdict() != Verdict::Gone {
-                lane.health.record_attempt(attempt.succeeded(), now);
+                lane.health.record_attempt(outcome.attempt.succeeded(), now);
             }
         }
         if matches!(outcome.verdict(), Verdict::Taken | Verdict::Refused)
@@ -127,22 +169,6 @@ impl<T: Tables> Engine<T> {
         {
             live.answered_at = now;
         }
-        if !attempt.succeeded() {
-            self.log_failure(endpoint, &delivery, &attempt);
-            for (_, progress) in self.ledger.replays.iter_mut().filter(|(id, _)| delivery.replays.contains(id)) {
-                progress.failed_attempts += 1;
-            }
-        } else if endpoint.settings.ordered {
-            self.raise_high_water(endpoint, &flight.entry)?;
-        }
-
-        delivery.add_attempt(attempt);
-        if !delivery.state.is_open() {
-            self.close_delivery(&mut delivery, now)?;
-        }
-        self.fit_into_room(&mut delivery, former_size)?;
-        self.save_delivery(&delivery)?;
-        self.call_next_in_line(&delivery, now)
     }
 
     fn raise_high_water(&self, endpoint: &Endpoint, entry: &Entry) -> Result<()> {
@@ -172,6 +198,14 @@ impl<T: Tables> Engine<T> {
 /// Also moves the delivery on in its schedule.
 fn next_state(delivery: &mut Delivery, endpoint: &Endpoint, flight: &Flight, outcome: &Outcome, now: Millis) -> State {
     let verdict = outcome.verdict();
+    if verdict == Verdict::Taken {
+        delivery.forced.retain(|mark| Some(mark) != flight.forced.as_ref());
+        delivery.reopened_from = delivery.reopened_from.and(Some(State::Delivered));
+    }
+    // It has ended, or has been opened again by a replay, which is owed a request of its own.
+    if flight.is_withdrawn {
+        return if verdict == Verdict::Taken && !delivery.state.is_open() { State::Delivered } else { delivery.state };
+    }
     if matches!(verdict, Verdict::Busy(_) | Verdict::Gone) {
         delivery.deferrals += 1;
         if delivery.deferrals <= MAX_DEFERRALS {
@@ -185,6 +219,10 @@ fn next_state(delivery: &mut Delivery, endpoint: &Endpoint, flight: &Flight, out
         (delivery.owed, delivery.tries) = (delivery.owed.saturating_sub(1), 0);
     }
     delivery.tries += 1;
+    if verdict == Verdict::Taken {
+        // Each forced replay must be taken under its own id, whatever became of the send that it asked for.
+        delivery.owed = delivery.owed.max(delivery.forced.len() as u32);
+    }
     if delivery.owed > 0 {
         return State::Due(now);
     }

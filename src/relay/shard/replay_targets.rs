@@ -1,11 +1,12 @@
 //! Where a replay sends an event, and so how many events it would send.
 
 use super::Engine;
-use super::search::{Found, Query};
+use super::search::Found;
+use super::share::Share;
 use super::tables::Tables;
 use crate::relay::assignment::Assignment;
 use crate::relay::calls::ReplayPreview;
-use crate::relay::cursor::Order;
+use crate::relay::cursor::MAX_SEQ;
 use crate::relay::delivery::Status;
 use crate::relay::endpoint::Endpoint;
 use crate::relay::filter::Filter;
@@ -15,24 +16,21 @@ const EVENTS_PER_COUNT: usize = 1000;
 const MOST_COUNTED: usize = 20_000;
 
 impl<T: Tables> Engine<T> {
+    /// For a filter without `contains`, which is quick enough to count in one call.
     pub(super) fn preview_replay(&mut self, filter: &Filter) -> Result<ReplayPreview> {
-        self.counted_as_of = self.counted_as_of.max(filter.as_of.unwrap_or(0));
+        self.note_counted(filter);
         let (mut preview, mut position) = (ReplayPreview::default(), 0);
         for _ in 0..MOST_COUNTED / EVENTS_PER_COUNT {
-            let chunk = self.replay_candidates(filter, position, EVENTS_PER_COUNT)?;
-            for found in &chunk {
-                let targets = self.replay_targets(filter, found, &self.assignment)?;
-                preview.events += usize::from(!targets.is_empty());
-                for endpoint in targets {
-                    *preview.by_endpoint.entry(endpoint.name.clone()).or_default() += 1;
-                }
-            }
-            match chunk.get(EVENTS_PER_COUNT - 1) {
-                Some(last) => position = last.seq,
-                None => return Ok(ReplayPreview { is_exact: true, ..preview }),
-            }
+            let share = self.next_to_replay(filter, (position, MAX_SEQ), EVENTS_PER_COUNT)?;
+            self.add_to_preview(&mut preview, &share);
+            let Some(stopped_at) = share.stopped_at else { break };
+            position = stopped_at;
         }
         Ok(preview)
+    }
+
+    pub(super) fn note_counted(&mut self, filter: &Filter) {
+        self.counted_as_of = self.counted_as_of.max(filter.as_of.unwrap_or(0));
     }
 
     /// The time to give an arrival or a change. The Worker's clock chose the time of a count, and may be ahead.
@@ -40,8 +38,17 @@ impl<T: Tables> Engine<T> {
         now.max(self.counted_as_of + 1)
     }
 
-    pub(super) fn replay_candidates(&self, filter: &Filter, position: Seq, limit: usize) -> Result<Vec<Found>> {
-        self.candidates(Query { filter, emails_only: false, order: Order::Asc }, position, limit)
+    /// A time that no earlier change is after, and that every later one is, even if the clock stands still.
+    pub(super) fn new_moment(&mut self, now: Millis) -> Millis {
+        self.counted_as_of = self.after_counts(now);
+        self.counted_as_of
+    }
+
+    pub(super) fn next_to_replay(&mut self, filter: &Filter, span: (Seq, Seq), most: usize) -> Result<Share> {
+        self.next_share(filter, span, most, |engine, found| {
+            let targets = engine.replay_targets(filter, found, &engine.assignment)?;
+            Ok((!targets.is_empty()).then(|| targets.iter().map(|endpoint| endpoint.id).collect()))
+        })
     }
 
     /// The endpoints that it was sent to or, for a backfill, that now want it.
@@ -52,14 +59,16 @@ impl<T: Tables> Engine<T> {
         assignment: &'a Assignment,
     ) -> Result<Vec<&'a Endpoint>> {
         let Found { event, fate, .. } = found;
-        if !filter.includes(&event.labels) {
+        if event.erased || !filter.includes(&event.labels) {
             return Ok(Vec::new());
         }
         // An endpoint that took the event should not get it again because another failed.
         // Only a backfill can clear a failure that has no endpoint left.
         let is_rescue = filter.backfill == Some(true) && fate.is_stranded();
-        let is_by_delivery =
-            filter.endpoint.is_some() || filter.is_backlog || filter.status == Some(Status::Failed) && !is_rescue;
+        let is_by_delivery = filter.endpoint.is_some()
+            || filter.is_backlog
+            || filter.status == Some(Status::Failed) && !is_rescue
+            || filter.status == Some(Status::Cancelled) && fate.has_cancellation();
         let mut targets = Vec::new();
         for endpoint in assignment.endpoints() {
             let own_status = event.status_by_endpoint.get(&endpoint.name).copied();

@@ -70,6 +70,6 @@ impl<T: Tables> Engine<T> {
         self.count_for(endpoint, &Counts { failed: 1, ..Counts::default() }, now);
         self.close_delivery(&mut failed, now)?;
         self.save_delivery(&failed)?;
-        self.call_next_in_line(&failed, now)
+        self.call_next_in_line(endpoint.id, failed.subject.as_deref(), now)
     }
 }

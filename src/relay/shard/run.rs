@@ -97,6 +97,7 @@ impl<T: Tables> Engine<T> {
         self.record_outcomes(now)?;
         self.catch_up(CAUGHT_UP_PER_TURN)?;
         self.reschedule(now)?;
+        let cleanup_at = self.clean_up(now);
         let replay_at = self.queue_replays(now);
 
         // Before attempts take every connection, and again once it is known which lanes lack a permit.
@@ -107,7 +108,8 @@ impl<T: Tables> Engine<T> {
         if self.is_behind() || self.is_rescheduling() || !self.outcomes.is_empty() {
             return Ok(Some(now));
         }
-        let wakes = [expire_at, replay_at, start_at, self.next_control_errand(now), self.connections.next_change(now)];
+        let control_at = self.next_control_errand(now);
+        let wakes = [expire_at, cleanup_at, replay_at, start_at, control_at, self.connections.next_change(now)];
         Ok(wakes.into_iter().flatten().min())
     }
 

@@ -5,17 +5,21 @@ use std::collections::BTreeMap;
 use super::Engine;
 use super::fate::{Destination, Fate};
 use super::tables::{EventRow, Index, Span, StoredHeaders, Tables};
+use super::text_search::TextSearch;
 use super::throttle;
 use crate::relay::calls::{ListEvents, Listing};
 use crate::relay::carried::{METHOD_HEADER, QUERY_HEADER};
-use crate::relay::cursor::{MAX_SEQ, Order, Slice};
+use crate::relay::cursor::{Order, Slice};
 use crate::relay::delivery::{DeliveryView, Status};
 use crate::relay::event::{EventDetail, StoredEvent};
 use crate::relay::filter::Filter;
-use crate::relay::{Problem, Result, Seq, first_seq_at, received_at};
+use crate::relay::{Problem, Result, Seq, received_at};
 
 const MOST_EXAMINED: usize = 2000;
 const CHUNK: usize = 250;
+
+/// A search of bodies may have done its share after a few events, so it reads few at first.
+pub const FIRST_CHUNK_OF_TEXTS: usize = 8;
 
 pub struct Found {
     pub seq: Seq,
@@ -31,11 +35,11 @@ pub struct Query<'a> {
 }
 
 impl<T: Tables> Engine<T> {
-    pub(super) fn list(&self, call: &ListEvents) -> Result<Listing> {
+    pub(super) fn list(&mut self, call: &ListEvents) -> Result<Listing> {
         let ListEvents { ref filter, emails_only, order, mut position, limit } = *call;
-        let (mut items, mut examined) = (Vec::new(), 0);
+        let (mut items, mut examined, mut search) = (Vec::new(), 0, TextSearch::of(filter));
         // One more than the limit shows whether a plain listing goes on.
-        let mut size = limit + 1;
+        let mut size = if search.is_some() { FIRST_CHUNK_OF_TEXTS } else { limit + 1 };
         let stopped_at = 'search: loop {
             // Rows read are a daily quota on the free plan, and most polls find nothing new.
             if order == Order::Asc && position >= self.head {
@@ -50,7 +54,11 @@ impl<T: Tables> Engine<T> {
                     if items.len() == limit {
                         break 'search Some(position);
                     }
-                    items.push((seq, found.event));
+                    match self.holds_text(seq, search.as_mut())? {
+                        Some(true) => items.push((seq, found.event)),
+                        Some(false) => {}
+                        None => break 'search Some(if order == Order::Asc { seq - 1 } else { seq + 1 }),
+                    }
                 }
                 position = seq;
             }
@@ -60,7 +68,7 @@ impl<T: Tables> Engine<T> {
             if examined >= MOST_EXAMINED {
                 break Some(position);
             }
-            size = CHUNK;
+            size = if search.is_some() { CHUNK.min(2 * size) } else { CHUNK };
         };
         let changes = (self.assignment.revision, self.ledger.change_count());
         Ok(Listing { slice: Slice { items, stopped_at, head: self.head }, examined, changes })
@@ -68,9 +76,7 @@ impl<T: Tables> Engine<T> {
 
     /// The next events beyond `position` in the filter's time range and index. They have yet to pass the filter.
     pub(super) fn candidates(&self, query: Query, position: Seq, limit: usize) -> Result<Vec<Found>> {
-        let after = query.filter.from.map_or(0, |from| first_seq_at(from).clamp(1, MAX_SEQ) - 1);
-        let to = query.filter.to.into_iter().chain(query.filter.as_of.map(|time| time + 1)).min();
-        let before = to.map_or(MAX_SEQ, |to| first_seq_at(to).clamp(0, MAX_SEQ));
+        let (after, before) = query.filter.bounds();
         let span = match query.order {
             Order::Asc => Span::oldest_between(after.max(position), before, limit),
             Order::Desc => Span::newest_between(after, before.min(position), limit),
@@ -78,9 +84,14 @@ impl<T: Tables> Engine<T> {
         self.search(&self.best_index(query), span)
     }
 
+    /// The event, if it is stored and within the filter's time range.
+    pub(super) fn candidate_at(&self, filter: &Filter, seq: Seq) -> Result<Option<Found>> {
+        let (after, before) = filter.bounds();
+        Ok(self.search(&Index::All, Span::oldest_between(after.max(seq - 1), before.min(seq + 1), 1))?.pop())
+    }
+
     pub(super) fn find(&self, seq: Seq) -> Result<Found> {
-        let found = self.search(&Index::All, Span::oldest_between(seq - 1, seq + 1, 1))?.pop();
-        found.ok_or_else(|| Problem::not_found("event"))
+        self.candidate_at(&Filter::default(), seq)?.ok_or_else(|| Problem::not_found("event"))
     }
 
     pub(super) fn detail(&self, seq: Seq) -> Result<EventDetail> {
@@ -155,7 +166,7 @@ impl<T: Tables> Engine<T> {
     }
 
     fn found(&self, row: EventRow) -> Result<Found> {
-        let EventRow { seq, dedup_key, labels, occurred_at, content_type, size, routing } = row;
+        let EventRow { seq, dedup_key, labels, occurred_at, content_type, size, routing, is_erased } = row;
         let fate = self.fate(seq, &routing)?;
         let event = StoredEvent {
             id: self.event_id(seq),
@@ -168,12 +179,14 @@ impl<T: Tables> Engine<T> {
             size,
             status: fate.status(),
             status_by_endpoint: fate.by_name(),
+            erased: is_erased,
         };
         Ok(Found { seq, event, fate })
     }
 }
 
-fn is_listed(filter: &Filter, Found { event, fate, .. }: &Found) -> bool {
+/// All of the filter but its times and `contains`.
+pub fn is_listed(filter: &Filter, Found { event, fate, .. }: &Found) -> bool {
     let has_status = match &filter.endpoint {
         Some(name) => event.status_by_endpoint.get(name).is_some_and(|status| filter.allows(*status)),
         // An event that has failed at one endpoint may still be owed to another.

@@ -3,6 +3,7 @@
 use super::Engine;
 use super::connections::TripEnd;
 use super::errand::{Errand, FlightId, TripId};
+use super::lane::Flight;
 use super::tables::{StoredBody, StoredParcel, Tables};
 use crate::Body;
 use crate::relay::attempt::Outcome;
@@ -61,7 +62,8 @@ impl<T: Tables> Engine<T> {
     }
 
     pub fn parcel(&self, seq: Seq) -> Result<StoredParcel<T::Body>> {
-        self.tables.parcel(seq)?.ok_or_else(|| Problem::not_found("event"))
+        let parcel = self.tables.parcel(seq)?.ok_or_else(|| Problem::not_found("event"))?;
+        if parcel.is_erased { Err(Problem::erased()) } else { Ok(parcel) }
     }
 
     /// A fault of the gateway's own is not held against the server or the event, so this records nothing.
@@ -75,13 +77,21 @@ impl<T: Tables> Engine<T> {
         EventId { seq, shard: self.assignment.number }.to_string()
     }
 
+    pub(super) fn forced_id(&self, flight: &Flight) -> Option<String> {
+        flight.forced.as_ref().map(|mark| format!("{}_{mark}", self.event_id(flight.entry.seq)))
+    }
+
     /// Fails if storage does. A request that can never be made is a failed attempt instead, so that it blocks nothing.
     pub(super) fn prepare(&mut self, flights: &[FlightId], now: Millis) -> Result<Vec<Prepared<T::Body>>> {
         let (mut prepared, mut impossible) = (Vec::new(), Vec::new());
         for flight in flights {
             match self.sign(*flight, now) {
                 Ok(request) => prepared.push(request),
-                Err(Problem { code: ProblemCode::NotFound | ProblemCode::Core(_), message, .. }) => {
+                Err(Problem {
+                    code: ProblemCode::NotFound | ProblemCode::Erased | ProblemCode::Core(_),
+                    message,
+                    ..
+                }) => {
                     impossible.push((*flight, Outcome::unanswered(message, now, 0)));
                 }
                 Err(problem) => return Err(problem),
@@ -114,9 +124,10 @@ impl<T: Tables> Engine<T> {
         let flight = self.live_lanes.get(&id.endpoint).and_then(|live| live.flights.get(&id.seq));
         let (flight, endpoint) =
             flight.zip(self.assignment.endpoint(id.endpoint)).ok_or_else(|| Problem::not_found("endpoint"))?;
-        let StoredParcel { event_type, content_type, headers, body } = self.parcel(id.seq)?;
+        let StoredParcel { event_type, content_type, headers, body, .. } = self.parcel(id.seq)?;
         let parcel = Parcel {
             id: self.event_id(id.seq),
+            forced_id: self.forced_id(flight),
             source: self.assignment.source.clone(),
             event_type,
             content_type,

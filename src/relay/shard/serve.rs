@@ -51,6 +51,12 @@ impl<T: Tables> Engine<T> {
                 encode_answer(call, ReplayCount(preview.events, preview.is_exact))
             }
             ToShard::PreviewReplay(call) => encode_answer(call, self.preview_replay(&call.0)?),
+            ToShard::CountShare(call) => encode_answer(call, self.count_share(call)?),
+            ToShard::ExportBodies(call) => {
+                let bodies = call.0.iter().map(|(seq, start)| self.exported_body(*seq, *start));
+                encode_answer(call, bodies.collect::<Result<_>>()?)
+            }
+            ToShard::TakeGlance(call) => encode_answer(call, self.glance()?),
             ToShard::GetTimelines(call) => encode_answer(call, self.message_timelines(&call.0)?),
             ToShard::GetRecipientTimelines(call) => encode_answer(call, self.recipient_timelines(&call.0)?),
             ToShard::GetTypes(call) => encode_answer(call, self.types()?),

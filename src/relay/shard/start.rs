@@ -14,6 +14,9 @@ use crate::relay::{EndpointId, Millis, Result, Seq};
 const STEPS_PER_TURN: usize = 128;
 const STEPS_PER_READ: usize = 16;
 
+/// It takes a commit of its own, which the walk shares among many events.
+const STEPS_PER_EARLY_CLEANUP: usize = 64;
+
 /// Memory that a lane may use for its attempts even when other lanes have taken all of delivery's share.
 const ASSURED_BYTES: usize = 64 * 1024;
 
@@ -102,7 +105,8 @@ impl<T: Tables> Engine<T> {
             return Ok(Step::Stopped(None));
         };
         live.ready = 0;
-        let waiting = (lane.backlog as usize).saturating_sub(live.flights.len());
+        let flying = live.flights.values().filter(|flight| !flight.is_withdrawn).count();
+        let waiting = (lane.backlog as usize).saturating_sub(flying);
         // While its retries are being given new times, the old ones must not be acted on. That walk takes moments.
         if waiting == 0 || !route.endpoint.settings.enabled || lane.is_gone || lane.rescheduling.is_some() {
             return Ok(Step::Stopped(None));
@@ -141,13 +145,11 @@ impl<T: Tables> Engine<T> {
         }
         let Some(pick) = live.queue.next_pick(is_probe) else { return Ok(Step::Stopped(None)) };
         let entry = live.queue.take(pick, &self.tables)?.filter(|entry| !live.flights.contains_key(&entry.seq));
-        let flight = match entry {
-            Some(entry) => self.flight_for(route, entry, pick, now)?,
-            None => None,
-        };
-        Ok(match flight {
+        let Some(entry) = entry else { return Ok(Step::Worked(1)) };
+        let was_cleaned_up = self.clean_up_early(entry.seq, now)?;
+        Ok(match self.flight_for(route, entry, pick, now)? {
             Some(flight) => self.take_off(route, flight, is_probe, budget, now),
-            None => Step::Worked(1),
+            None => Step::Worked(if was_cleaned_up { STEPS_PER_EARLY_CLEANUP } else { 1 }),
         })
     }
 
@@ -185,7 +187,8 @@ impl<T: Tables> Engine<T> {
             is_stale = entry.occurred_at.zip(latest).is_some_and(|(own, latest)| own < latest);
         }
         let (number, is_owed) = (delivery.next_number(), delivery.owed > 0);
-        Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts: endpoint.fresh_starts }))
+        let (fresh_starts, forced) = (endpoint.fresh_starts, delivery.forced.into_iter().next());
+        Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts, forced, is_withdrawn: false }))
     }
 
     fn take_off(

@@ -33,6 +33,8 @@ pub trait Tables: Storage {
     fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>>;
     /// With its body, its deliveries, and any high-water mark that it set.
     fn delete_event(&self, entry: &Entry) -> Result<()>;
+    /// Leaves its key, layout, targets and deliveries. Its high-water marks and its place in the outbox go too.
+    fn erase_event(&self, entry: &Entry) -> Result<()>;
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>>;
     fn save_delivery(&self, delivery: &Delivery) -> Result<()>;
@@ -75,6 +77,8 @@ pub trait Tables: Storage {
 pub trait StoredBody: Body {
     /// Fails if any read so far has.
     fn check_reads(&self) -> Result<()>;
+    /// As much from `start` on as may be held at once, and nothing at the end.
+    fn slice_from(&self, start: usize) -> Result<Vec<u8>>;
 }
 
 pub struct NewRow<'a> {
@@ -103,6 +107,7 @@ pub struct StoredParcel<Body> {
     pub content_type: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub body: Body,
+    pub is_erased: bool,
 }
 
 #[derive(Default)]
@@ -121,6 +126,7 @@ pub struct EventRow {
     pub content_type: Option<String>,
     pub size: usize,
     pub routing: Routing,
+    pub is_erased: bool,
 }
 
 /// Where an event is to go, and how far it has got.
@@ -155,7 +161,7 @@ pub enum Index {
     SenderId(String),
     Subject(String),
     EmailTerm(String),
-    /// Those with a failed delivery.
+    /// Those with a failed delivery, and perhaps those with a cancelled one.
     Failed,
     /// Those with an open, stored delivery, and all beyond this place, which may have an open one that is not stored.
     OpenOrAfter(Seq),

@@ -46,7 +46,7 @@ impl<T: Tables> Engine<T> {
         let source = self.config.sources.get(&self.assignment.source);
         let verifier = source.and_then(|source| source.verifier.as_ref().ok());
         let (Some(verifier), Some(seq)) = (verifier, self.tables.seq_of(dedup_key)?) else { return Ok(None) };
-        let parcel = self.parcel(seq)?;
+        let Some(parcel) = self.tables.parcel(seq)?.filter(|parcel| !parcel.is_erased) else { return Ok(None) };
         let headers = [("content-type", parcel.content_type.as_deref().unwrap_or_default())];
         let hash = verifier.content_hash(&Request::new(&parcel.body, &headers, now));
         parcel.body.check_reads()?;

@@ -104,7 +104,7 @@ impl Rig {
     }
 
     pub fn replay_all(&self, filter: Filter) -> ReplayId {
-        self.world.clock.finish(self.world.clone().replay_all(filter)).unwrap()
+        self.world.clock.finish(self.world.clone().replay_all(filter, false)).unwrap()
     }
 
     pub fn place_of(&self, event: EventNumber) -> Option<(ShardName, Seq)> {

@@ -13,11 +13,14 @@ use super::world::World;
 pub async fn answer(world: &Rc<World>, object: &Object, line: &[u8]) -> Result<String> {
     let control = open(world, object)?;
     let context = CallContext { now: world.now(), random: &|| [7; 32], has_service_binding: &|_| false };
-    let link = world.link();
-    let mut answer = std::pin::pin!(control.answer(calls::decode(line).unwrap(), &context, &link));
-    // The judge must hear of a change before any shard does.
+    watched(world, object, control.answer(calls::decode(line).unwrap(), &context, &world.link())).await
+}
+
+/// The judge must hear of a change before any shard does.
+async fn watched<T>(world: &World, object: &Object, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
     std::future::poll_fn(|context| {
-        let progress = answer.as_mut().poll(context);
+        let progress = work.as_mut().poll(context);
         world.judge.borrow_mut().control_wrote(object.disk.take_journal());
         progress
     })
@@ -26,7 +29,7 @@ pub async fn answer(world: &Rc<World>, object: &Object, line: &[u8]) -> Result<S
 
 pub async fn run(world: &Rc<World>, object: &Object) -> Result<()> {
     let Ok(control) = open(world, object) else { return object.disk.set_alarm(world.now() + RETRY_INTERVAL) };
-    control.begin_run(&world.link()).await;
+    watched(world, object, control.begin_run(&world.link(), world.now())).await;
     for _ in 0..ALERTS_PER_RUN {
         let Some((_, incident)) = control.next_alert() else { break };
         if !world.travel().await {

@@ -26,6 +26,7 @@ pub enum Write {
     Event { seq: Seq, layout: u16, body: Rc<[u8]> },
     Delivery(Delivery),
     Deletion(Seq),
+    Erasure(Seq),
 }
 
 #[derive(Clone)]
@@ -89,6 +90,14 @@ impl Disk {
 
     pub fn take_journal(&self) -> Vec<Write> {
         self.0.journal.take()
+    }
+
+    /// All before the last few deliveries that were saved.
+    pub fn take_journal_up_to_last(&self, deliveries: usize) -> Vec<Write> {
+        let mut journal = self.0.journal.borrow_mut();
+        let saves = journal.iter().enumerate().filter(|(_, write)| matches!(write, Write::Delivery(_)));
+        let end = saves.rev().nth(deliveries - 1).map_or(0, |(index, _)| index);
+        journal.drain(..end).collect()
     }
 
     pub fn note(&self, write: Write) {

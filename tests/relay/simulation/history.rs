@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use hooksieve::relay::calls::{Change, ReplayEvent, Summarise, SweepAll};
+use hooksieve::relay::calls::{Change, ReplayEvent, ReplayEventTo, StopCleanup, StopReplay, Summarise, SweepAll};
+use hooksieve::relay::cleanup::CleanupKind;
 use hooksieve::relay::delivery::Status;
 use hooksieve::relay::filter::Filter;
 use hooksieve::relay::memory::SMALL_BODY_BYTES;
-use hooksieve::relay::network::Network;
+use hooksieve::relay::network::{Called, Network};
 use hooksieve::relay::stats::Range;
 use hooksieve::relay::{HOUR, MINUTE, Millis, SECOND};
 use serde_json::{Value, json};
@@ -39,6 +40,7 @@ struct History {
     has_crashes: bool,
     has_disk_faults: bool,
     has_replays: bool,
+    has_cleanups: bool,
     bulk_replays: Cell<usize>,
 }
 
@@ -58,6 +60,7 @@ pub fn live(seed: u64) -> Happenings {
         has_crashes: world.chance(0.7),
         has_disk_faults: world.chance(0.6),
         has_replays: world.chance(0.7),
+        has_cleanups: world.chance(0.6),
         bulk_replays: Cell::new(0),
         world: world.clone(),
     });
@@ -121,6 +124,7 @@ impl History {
             92 => self.cut_off(),
             // More than a shard reads at a time.
             93 if world.chance(0.3) => self.send(self.new_events(SHOP, 150)),
+            94..97 if self.has_cleanups => self.clean_up(),
             _ => self.read_counters(),
         }
     }
@@ -238,7 +242,8 @@ impl History {
         let Some((shard, seq)) = self.any_event().and_then(|event| self.world.judge.borrow().place_of(event)) else {
             return;
         };
-        let (link, call) = (self.world.link(), ReplayEvent { seq, endpoint: self.any_endpoint_or_all() });
+        let (link, plain) = (self.world.link(), ReplayEvent { seq, endpoint: self.any_endpoint_or_all() });
+        let call = ReplayEventTo { is_forced: self.world.chance(0.3), ..ReplayEventTo::from(&plain) };
         self.spawn(async move { link.call(&shard, &call).await });
     }
 
@@ -253,7 +258,40 @@ impl History {
             endpoint: self.any_endpoint_or_all(),
             ..Filter::default()
         };
-        self.spawn(self.world.clone().replay_all(filter));
+        let world = self.world.clone();
+        self.spawn(async move {
+            let id = world.clone().replay_all(filter, world.chance(0.3)).await?;
+            if world.chance(0.4) {
+                world.clock.sleep(world.between(0..=world.pick([10, 3 * SECOND]))).await;
+                world.link().call_control(&StopReplay { id, key: None }).await?;
+            }
+            Called::Ok(())
+        });
+    }
+
+    fn clean_up(&self) {
+        let world = self.world.clone();
+        let source = world.pick([None, None, Some(SHOP.into())]);
+        let (kind, filter) = if world.chance(0.5) {
+            let filter = Filter {
+                source,
+                event_type: world.pick([None, Some("delivered".into())]),
+                status: world.pick([None, None, Some(Status::Parked), Some(Status::Pending)]),
+                endpoint: self.any_endpoint_or_all(),
+                ..Filter::default()
+            };
+            (CleanupKind::Cancellation, filter)
+        } else {
+            let contains = Some(format!("\"s{}\"", world.between(0..=7)));
+            (CleanupKind::Erasure, Filter { source, contains, ..Filter::default() })
+        };
+        self.spawn(async move {
+            let id = world.clone().clean_up(kind, filter).await?;
+            if world.chance(0.2) {
+                world.link().call_control(&StopCleanup { id, key: None }).await?;
+            }
+            Called::Ok(())
+        });
     }
 
     fn any_object(&self) -> Rc<Object> {
@@ -324,6 +362,11 @@ impl History {
         let time_to_settle = world.judge.borrow().time_to_settle();
         clock.sleep(time_to_settle).await;
         world.judge.borrow().check_settled(self.has_small_disk);
+        let disk_of = |object: Rc<Object>| match &object.address {
+            Address::Shard(name) => (Some(name.clone()), object.disk.clone()),
+            Address::Control => (None, object.disk.clone()),
+        };
+        world.judge.borrow().check_cleanups(&Vec::from_iter(world.all_objects().into_iter().map(disk_of)));
         world.judge.borrow().check_suppressions(&world.object(&Address::Control).disk);
 
         self.has_cron.set(false);

@@ -20,6 +20,7 @@ mod network;
 pub mod object;
 mod operator;
 pub mod origin;
+mod other_tables;
 pub mod sender;
 mod shard;
 mod tables;
@@ -56,6 +57,11 @@ const LEAST_HAPPENINGS: &[(&str, usize)] = &[
     ("stale mark", 500),
     ("single replay", 50),
     ("bulk replay", 400),
+    ("forced attempt", 100),
+    ("taken back", 30),
+    ("cancelled", 300),
+    ("erased", 100),
+    ("withdrawn in flight", 10),
     ("count with failures", 15),
     ("endpoint changed", 100),
     ("endpoint deleted", 10),

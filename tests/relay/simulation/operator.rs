@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use hooksieve::relay::calls::{Change, ChangeEndpoint, StartReplay};
+use hooksieve::relay::calls::{Change, ChangeEndpoint, OrderCleanup, OrderReplay};
+use hooksieve::relay::cleanup::CleanupKind;
 use hooksieve::relay::filter::Filter;
 use hooksieve::relay::network::{Called, Network};
 use hooksieve::relay::{ReplayId, Result};
@@ -30,10 +31,15 @@ impl World {
         Ok(is_published)
     }
 
-    pub async fn replay_all(self: Rc<Self>, filter: Filter) -> Called<ReplayId> {
+    pub async fn replay_all(self: Rc<Self>, filter: Filter, is_forced: bool) -> Called<ReplayId> {
         let matching = self.judge.borrow().deliveries_matching(&filter);
-        let id = self.link().call_control(&StartReplay(filter)).await?.id;
+        let order = OrderReplay { filter, merges: false, is_forced, routing: None, key: None };
+        let id = self.link().call_control(&order).await?.id;
         self.judge.borrow_mut().bulk_replay_promised(id, matching);
         Ok(id)
+    }
+
+    pub async fn clean_up(self: Rc<Self>, kind: CleanupKind, filter: Filter) -> Called<String> {
+        self.link().call_control(&OrderCleanup { kind, filter, routing: None, key: None }).await
     }
 }

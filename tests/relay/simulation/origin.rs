@@ -33,6 +33,7 @@ pub struct Visit {
     pub event: EventNumber,
     pub attempt: u32,
     pub is_stale: bool,
+    pub webhook_id: String,
     /// The requests that the server had open, with this one.
     pub open: usize,
 }
@@ -75,7 +76,8 @@ impl World {
         let (at, open) = (self.now(), self.judge.borrow_mut().request_arrived(ticket, body));
         let _request = OpenRequest(self, ticket);
         let Ticket { event, attempt, is_stale, .. } = *ticket;
-        let visit = Visit { endpoint: endpoint_of(post).into(), at: at - NOW, event, attempt, is_stale, open };
+        let (endpoint, webhook_id) = (endpoint_of(post).into(), post.headers["webhook-id"].clone());
+        let visit = Visit { endpoint, at: at - NOW, event, attempt, is_stale, webhook_id, open };
         let behaviour = self.origins.behaviours.borrow().get(&visit.endpoint).cloned();
         let reply = behaviour.map_or(Reply::after(0, 200), |behaviour| behaviour(&visit));
         self.origins.visits.borrow_mut().push(visit);

@@ -1,20 +1,22 @@
-//! The tables of a shard and of the control object, with about the sizes that SQLite gives their rows.
+//! The tables of a shard, with about the sizes that SQLite gives their rows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hooksieve::Body;
+use hooksieve::relay::audit::{AuditEntry, AuditId};
 use hooksieve::relay::carried::ShownHeaders;
-use hooksieve::relay::control::{AddressRange, ControlTables, SuppressionRow};
+use hooksieve::relay::control::SuppressionRow;
 use hooksieve::relay::cursor::Order;
 use hooksieve::relay::delivery::{Delivery, State};
 use hooksieve::relay::event::Labels;
+use hooksieve::relay::memory::SMALL_BODY_BYTES;
+use hooksieve::relay::quarantined::{QuarantineEntry, RequestHead};
 use hooksieve::relay::refusals::SourceRecord;
 use hooksieve::relay::shard::{
     Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders, StoredParcel, Tables,
 };
 use hooksieve::relay::stats::{Counts, Series};
-use hooksieve::relay::suppression::Suppression;
 use hooksieve::relay::{EndpointId, Millis, Result, Seq};
 
 use super::disk::{Disk, PAGE_BYTES, Table, Write};
@@ -37,13 +39,15 @@ pub struct Rows {
     pub answers: Table<String, (String, Millis)>,
     pub tokens: Table<String, (String, Millis)>,
     pub suppressions: Table<String, SuppressionRow>,
-    sources: Table<String, SourceRecord>,
+    pub audit: Table<AuditId, AuditEntry>,
+    pub quarantined: Table<Seq, (QuarantineEntry, RequestHead, Vec<u8>)>,
+    pub sources: Table<String, SourceRecord>,
     by_key: Table<String, Seq>,
     by_due_time: Table<(EndpointId, Millis, Seq), ()>,
     in_line: Table<(EndpointId, String, Seq), ()>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Event {
     pub entry: Entry,
     key: String,
@@ -52,6 +56,7 @@ pub struct Event {
     headers: BTreeMap<String, String>,
     shown_headers: Option<ShownHeaders>,
     body: Rc<[u8]>,
+    is_erased: bool,
 }
 
 pub struct DiskBody {
@@ -69,6 +74,10 @@ impl StoredBody for DiskBody {
     fn check_reads(&self) -> Result<()> {
         self.read.clone()
     }
+
+    fn slice_from(&self, start: usize) -> Result<Vec<u8>> {
+        self.check_reads().map(|()| self.bytes.iter().skip(start).take(SMALL_BODY_BYTES).copied().collect())
+    }
 }
 
 impl Rows {
@@ -84,7 +93,7 @@ impl Rows {
             Index::SenderId(id) => labels.sender_id.as_ref() == Some(id),
             Index::Subject(subject) => labels.subject.as_ref() == Some(subject),
             Index::EmailTerm(term) => self.email_terms.contains_key(&(term.clone(), entry.seq)),
-            Index::Failed => states.any(|state| state == State::Failed),
+            Index::Failed => states.any(|state| matches!(state, State::Failed | State::Cancelled)),
             Index::OpenOrAfter(seq) => entry.seq > *seq || states.any(State::is_open),
             Index::UnfinishedOrAfter(seq) => entry.seq > *seq || states.any(|state| state != State::Delivered),
         }
@@ -143,6 +152,11 @@ impl Disk {
         self.set(|rows| &mut rows.deliveries, (seq, endpoint), row);
     }
 
+    fn delete_high_waters(&self, seq: Seq) -> Result<()> {
+        let mut marks = self.read()?.high_waters.clone().into_iter().filter(|(_, ((_, set_by), _))| *set_by == seq);
+        marks.try_for_each(|(key, _)| self.write(|| self.set(|rows| &mut rows.high_waters, key, None)))
+    }
+
     fn set_email_terms(&self, seq: Seq, terms: &[String], is_added: bool) -> Result<()> {
         self.write(|| {
             for term in terms {
@@ -175,6 +189,7 @@ impl Tables for Disk {
             headers: deposit.headers.clone(),
             shown_headers: deposit.shown_headers.clone(),
             body: body.clone(),
+            is_erased: false,
         };
         self.write(|| {
             self.set(|rows| &mut rows.events, seq, Some((row, bytes)));
@@ -221,6 +236,7 @@ impl Tables for Disk {
             content_type: event.content_type.clone(),
             headers: event.headers.clone(),
             body: DiskBody { bytes: event.body.clone(), read },
+            is_erased: event.is_erased,
         })
     }
 
@@ -237,7 +253,7 @@ impl Tables for Disk {
     }
 
     fn search(&self, index: &Index, span: Span) -> Result<Vec<EventRow>> {
-        self.select(index, span, |rows, Event { entry, key, labels, content_type, .. }| EventRow {
+        self.select(index, span, |rows, Event { entry, key, labels, content_type, is_erased, .. }| EventRow {
             seq: entry.seq,
             dedup_key: key.clone(),
             labels: labels.clone(),
@@ -245,6 +261,7 @@ impl Tables for Disk {
             content_type: content_type.clone(),
             size: entry.size,
             routing: rows.routing(entry),
+            is_erased: *is_erased,
         })
     }
 
@@ -259,11 +276,19 @@ impl Tables for Disk {
         for endpoint in endpoints {
             self.write(|| self.set_delivery(seq, endpoint, None))?;
         }
-        let marks = self.read()?.high_waters.clone().into_iter().filter(|(_, ((_, set_by), _))| *set_by == seq);
-        for (key, _) in marks {
-            self.write(|| self.set(|rows| &mut rows.high_waters, key, None))?;
-        }
-        Ok(())
+        self.delete_high_waters(seq)
+    }
+
+    fn erase_event(&self, &Entry { seq, layout, ref targets, .. }: &Entry) -> Result<()> {
+        let key = self.rows().events[&seq].0.key.clone();
+        let (entry, bytes) = (Entry { seq, layout, targets: targets.clone(), ..Entry::default() }, key.len() + 100);
+        let row = Event { entry, key, is_erased: true, ..Event::default() };
+        self.write(|| {
+            self.set(|rows| &mut rows.events, seq, Some((row, bytes)));
+            self.set(|rows| &mut rows.outbox, seq, None);
+            self.note(Write::Erasure(seq));
+        })?;
+        self.delete_high_waters(seq)
     }
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {
@@ -372,41 +397,5 @@ impl Tables for Disk {
             self.write(|| self.set(|rows| &mut rows.tokens, token.clone(), None))?;
         }
         Ok(!old.is_empty())
-    }
-}
-
-impl ControlTables for Disk {
-    fn source_records(&self) -> Result<BTreeMap<String, SourceRecord>> {
-        Ok(self.read()?.sources.iter().map(|(name, (record, _))| (name.clone(), record.clone())).collect())
-    }
-
-    fn save_source_record(&self, name: &str, record: &SourceRecord) -> Result<()> {
-        self.write(|| self.set(|rows| &mut rows.sources, name.into(), Some((record.clone(), 500))))
-    }
-
-    fn suppression(&self, address: &str) -> Result<Option<SuppressionRow>> {
-        Ok(self.read()?.suppressions.get(address).map(|(row, _)| row.clone()))
-    }
-
-    fn save_suppression(&self, row: &SuppressionRow) -> Result<()> {
-        let address = row.suppression.address.clone();
-        self.write(|| self.set(|rows| &mut rows.suppressions, address, Some((row.clone(), 200))))
-    }
-
-    fn suppressions_in(
-        &self,
-        AddressRange { from, to, ending }: &AddressRange,
-        limit: usize,
-    ) -> Result<Vec<Suppression>> {
-        let rows = self.read()?;
-        let is_within =
-            |address: &String| (from..to).contains(&address) && ending.iter().all(|end| address.ends_with(end));
-        let within = rows.suppressions.iter().filter(|(address, _)| is_within(address));
-        let in_force = within.map(|(_, (row, _))| row).filter(|row| row.removed_at.is_none());
-        Ok(in_force.take(limit).map(|row| row.suppression.clone()).collect())
-    }
-
-    fn count_suppressions_in(&self, range: &AddressRange) -> Result<usize> {
-        Ok(self.suppressions_in(range, usize::MAX)?.len())
     }
 }

@@ -1,7 +1,8 @@
 //! An attempt is made only when it is owed, due and in order, and what is recorded of it is what its origin said.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use hooksieve::relay::assignment::Replay;
 use hooksieve::relay::cursor::EventId;
 use hooksieve::relay::delivery::{Delivery, State};
 use hooksieve::relay::endpoint::Endpoint;
@@ -48,6 +49,7 @@ pub struct LaneAccount {
     pub resumes_by: Millis,
     pub is_gone: bool,
     pub probed_at: Millis,
+    forced_ids: BTreeSet<String>,
     failures_in_a_row: usize,
 }
 
@@ -55,6 +57,9 @@ pub struct LaneAccount {
 pub struct Flying {
     ticket: u64,
     was_asked: bool,
+    webhook_id: String,
+    /// Its delivery has been cancelled or taken back since it started.
+    pub(super) is_withdrawn: bool,
     /// A shard waits no longer for a courier that has fallen silent.
     given_up_at: Millis,
     /// The endpoint has been switched on, or given another URL, since it started.
@@ -103,7 +108,8 @@ impl LaneAccount {
 impl Judge {
     pub fn attempt_started(&mut self, shard: &ShardName, post: &Post) -> Ticket {
         let (now, number) = (self.clock.now(), self.clock.new_id());
-        let EventId { seq, shard: shard_number } = EventId::parse(&post.headers["webhook-id"]).unwrap();
+        let (webhook_id, original_id) = (post.headers["webhook-id"].clone(), post.headers.get("hooksieve-event-id"));
+        let EventId { seq, shard: shard_number } = EventId::parse(original_id.unwrap_or(&webhook_id)).unwrap();
         let account = self.shards.get_mut(shard).unwrap();
         let (assignment, event) = (account.assignment.clone(), account.event_at(seq));
         assert_eq!((shard_number, &post.headers["hooksieve-source"]), (assignment.number, &shard.source));
@@ -131,6 +137,11 @@ impl Judge {
         assert_eq!(ticket.attempt, debt.attempts + 1, "misnumbered: {ticket:?}");
         assert!(lane.flying.len() < endpoint.settings.concurrency.unwrap_or(20), "too many at once: {ticket:?}");
 
+        assert!(debt.doomed_by.is_empty(), "it is being cancelled: {ticket:?}");
+        assert!(account.events[&seq].doomed_by.is_empty(), "it is being erased: {ticket:?}");
+        let is_stopped = |replay: &Replay| replay.is_stopped && debt.waiting_replays.contains(&replay.id);
+        assert!(!assignment.replays.iter().any(is_stopped), "its replay is stopped: {ticket:?}");
+        assert_eq!(original_id.is_some(), !debt.forced.is_empty(), "under the wrong id: {ticket:?}");
         let is_beside_another = lane.flying.keys().any(|other| lane.debts[other].subject == ticket.line);
         let is_in_order = ticket.line.is_none() || !is_beside_another && !lane.is_behind_another(seq, &ticket.line);
         assert!(is_in_order, "out of order: {ticket:?}");
@@ -144,12 +155,28 @@ impl Judge {
             lane.probed_at = now;
         }
         let (was_asked, given_up_at) = (debt.asked > 0, now + post.timeout + WAIT_FOR_COURIER);
+        if let Some(forced) = lane.debts.get_mut(&seq).unwrap().forced.first_mut() {
+            let is_new = forced.webhook_id.is_some() || lane.forced_ids.insert(webhook_id.clone());
+            let first_id = forced.webhook_id.get_or_insert(webhook_id.clone());
+            assert!(is_new && *first_id == webhook_id, "a forced replay has one id, of its own: {ticket:?}");
+        }
+        let (is_overruled, is_withdrawn, has_ended, answer) = (false, false, false, None);
         lane.flying.insert(
             seq,
-            Flying { ticket: number, was_asked, given_up_at, is_overruled: false, has_ended: false, answer: None },
+            Flying {
+                ticket: number,
+                was_asked,
+                webhook_id,
+                is_withdrawn,
+                given_up_at,
+                is_overruled,
+                has_ended,
+                answer,
+            },
         );
         self.check_pace(route);
-        for (happening, is_so) in [("attempt", true), ("probe", is_probe), ("stale mark", is_stale)] {
+        let kinds = [("probe", is_probe), ("stale mark", is_stale), ("forced attempt", original_id.is_some())];
+        for (happening, is_so) in [("attempt", true)].into_iter().chain(kinds) {
             if is_so {
                 self.note(happening);
             }
@@ -174,7 +201,12 @@ impl Judge {
 
     pub(super) fn delivery_saved(&mut self, shard: &ShardName, delivery: &Delivery) {
         trace!(self, "{shard} saves {} to {} as {:?}", delivery.seq, delivery.endpoint, delivery.state);
+        if !self.shards[shard].lanes.contains_key(&delivery.endpoint) {
+            let is_being_erased = !self.shards[shard].events[&delivery.seq].doomed_by.is_empty();
+            return assert!(is_being_erased, "its endpoint is deleted: {delivery:?}");
+        }
         self.note_bulk_replays(shard, delivery);
+        self.note_taken_back(shard, delivery);
         let account = self.account(shard);
         let (endpoint, lane) =
             (account.assignment.endpoint(delivery.endpoint), account.lanes.get_mut(&delivery.endpoint));
@@ -182,13 +214,16 @@ impl Judge {
         let Some(debt) = lane.debts.get_mut(&delivery.seq) else { panic!("never owed: {delivery:?}") };
         if delivery.next_number() > debt.attempts + 1 {
             self.attempt_recorded(shard, delivery);
-        } else if delivery.state == State::Failed && waits(endpoint).is_empty() {
+        } else if delivery.state == State::Cancelled && debt.is_open() {
+            self.cancelled(shard, delivery);
+        } else if delivery.state == State::Failed && debt.is_open() && waits(endpoint).is_empty() {
             // Its retries have been taken away.
             debt.awaits_retry = false;
             lane.counts.failed += 1;
             account.counts.failed += 1;
         }
-        let debt = &self.shards[shard].lanes[&delivery.endpoint].debts[&delivery.seq];
+        let debt = self.account(shard).lanes.get_mut(&delivery.endpoint).unwrap().debts.get_mut(&delivery.seq).unwrap();
+        debt.note_if_ended();
         assert_eq!(delivery.state.is_open(), debt.is_open(), "{delivery:?} is not as owed: {debt:?}");
     }
 
@@ -197,7 +232,8 @@ impl Judge {
         let account = self.shards.get_mut(shard).unwrap();
         let endpoint = account.assignment.endpoint(delivery.endpoint).unwrap();
         let lane = account.lanes.get_mut(&endpoint.id).unwrap();
-        let Some(Flying { was_asked, is_overruled, answer: Some((ended_at, reply)), .. }) = lane.flying.remove(&seq)
+        let Some(Flying { was_asked, webhook_id, is_withdrawn, is_overruled, answer: Some((ended_at, reply)), .. }) =
+            lane.flying.remove(&seq)
         else {
             panic!("no origin answered {delivery:?}")
         };
@@ -215,15 +251,23 @@ impl Judge {
         }
         let debt = lane.debts.get_mut(&seq).unwrap();
         debt.ended_at = ended_at;
-        debt.record(ending, was_asked, endpoint, now);
+        debt.forced.retain(|forced| ending != Ending::Taken || forced.webhook_id.as_ref() != Some(&webhook_id));
+        if is_withdrawn {
+            debt.attempts += 1;
+        } else {
+            debt.record(ending, was_asked, endpoint, now);
+        }
         if is_overruled {
             // Switching on makes every retry due, and may or may not have come to this one yet.
             debt.not_before = 0;
         }
-        assert_eq!(delivery.state == State::Delivered, ending == Ending::Taken && !debt.is_open(), "{delivery:?}");
+        // Exempt: a stopped replay leaves a delivery as it was, and so perhaps delivered.
+        let (is_delivered, is_taken) = (delivery.state == State::Delivered, ending == Ending::Taken && !debt.is_open());
+        assert!(is_delivered == is_taken || is_withdrawn && is_delivered, "{delivery:?}");
 
         let counts = match ending {
             Ending::Taken => Counts { delivered: 1, ..Counts::default() },
+            _ if is_withdrawn => Counts::default(),
             _ if debt.is_open() => Counts { retried: 1, ..Counts::default() },
             _ => Counts { failed: 1, ..Counts::default() },
         };
@@ -231,7 +275,9 @@ impl Judge {
         account.counts += &counts;
         let copy = account.events.get_mut(&seq).unwrap();
         copy.used_at = copy.used_at.max(recorded.at);
-        if let (Ending::Taken, true, Some(subject)) = (ending, endpoint.settings.ordered, debt.subject.clone()) {
+        if let (Ending::Taken, true, Some(subject)) =
+            (ending, endpoint.settings.ordered && !copy.is_erased, debt.subject.clone())
+        {
             let own_time = self.events.all[copy.event].news.occurred_at;
             if lane.latest_taken.get(&subject).is_none_or(|(latest, _)| *latest < own_time) {
                 lane.latest_taken.insert(subject, (own_time, seq));

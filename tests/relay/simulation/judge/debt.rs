@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use hooksieve::relay::endpoint::Endpoint;
 use hooksieve::relay::retry::Retry;
-use hooksieve::relay::{Millis, ReplayId};
+use hooksieve::relay::{CleanupId, Millis, ReplayId};
 
 /// Beyond this many in a row, a 429 or a 410 counts as a failure.
 const FREE_DEFERRALS: u32 = 50;
+
+const MOST_FORCED: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Debt {
@@ -23,7 +25,22 @@ pub struct Debt {
     /// The next attempt is due between these.
     pub not_before: Millis,
     pub due_by: Millis,
+    /// All that have asked for it, and those that still wait for it.
     pub bulk_replays: BTreeSet<ReplayId>,
+    pub waiting_replays: BTreeSet<ReplayId>,
+    /// Nothing but those has asked for it since it last ended.
+    pub is_only_for_bulk: bool,
+    pub forced: Vec<Forced>,
+    /// The cancellations that must end it.
+    pub doomed_by: BTreeSet<CleanupId>,
+}
+
+/// A forced replay that the endpoint has yet to take.
+#[derive(Debug)]
+pub struct Forced {
+    pub bulk: Option<ReplayId>,
+    /// Once an attempt has shown it.
+    pub webhook_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,9 +55,30 @@ impl Debt {
         self.asked > 0 || self.awaits_retry
     }
 
-    pub fn ask(&mut self) {
+    pub fn ask(&mut self, bulk: Option<ReplayId>, is_forced: bool) {
+        if is_forced {
+            self.forced.truncate(if self.is_open() { MOST_FORCED - 1 } else { 0 });
+            self.forced.push(Forced { bulk, webhook_id: None });
+        }
+        self.is_only_for_bulk = bulk.is_some() && (self.is_only_for_bulk || !self.is_open());
+        self.bulk_replays.extend(bulk);
+        self.waiting_replays.extend(bulk);
         (self.asked, self.deferrals) = (self.asked + 1, 0);
         self.make_due();
+    }
+
+    pub fn withdraw(&mut self) {
+        (self.asked, self.awaits_retry, self.deferrals) = (0, false, 0);
+        self.forced.clear();
+        self.note_if_ended();
+    }
+
+    pub fn note_if_ended(&mut self) {
+        if !self.is_open() {
+            self.is_only_for_bulk = false;
+            self.waiting_replays.clear();
+            self.doomed_by.clear();
+        }
     }
 
     pub fn make_due(&mut self) {
@@ -57,6 +95,9 @@ impl Debt {
         }
         if was_asked {
             (self.asked, self.failures) = (self.asked - 1, 0);
+        }
+        if ending == Ending::Taken {
+            self.asked = self.asked.max(self.forced.len() as u32);
         }
         self.failures += usize::from(ending != Ending::Taken);
         let wait = if ending == Ending::Taken { None } else { waits(endpoint).get(self.failures - 1).copied() };

@@ -50,7 +50,9 @@ impl Judge {
         for (number, event) in self.events.all.iter().enumerate() {
             let is_bounce = (event.news.source, event.news.event_type) == (MAIL, "failed");
             let is_suppressed = control.rows().suppressions.contains_key(&recipient_of(number));
-            assert!(is_suppressed == is_bounce || is_bounce && !event.is_acknowledged, "event {number}'s recipient");
+            // Exempt: a bounce that is erased before the control object has heard of it.
+            let may_be_missed = !event.is_acknowledged || event.was_erased;
+            assert!(is_suppressed == is_bounce || is_bounce && may_be_missed, "event {number}'s recipient");
         }
     }
 

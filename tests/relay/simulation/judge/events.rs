@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hooksieve::relay::endpoint::Endpoint;
 use hooksieve::relay::ingest::deposit::Stored;
 use hooksieve::relay::placement::ShardName;
-use hooksieve::relay::{Millis, ProblemCode, Result, Seq};
+use hooksieve::relay::{CleanupId, Millis, ProblemCode, Result, Seq};
 
 use super::debt::Debt;
 use super::{Judge, live_layouts};
@@ -24,6 +24,7 @@ pub struct Event {
     pub news: News,
     pub body: Rc<[u8]>,
     pub is_acknowledged: bool,
+    pub was_erased: bool,
     copies: Vec<(ShardName, Seq)>,
     deleted_at: Millis,
     /// When each request that has it and awaits its answer was sent.
@@ -33,6 +34,9 @@ pub struct Event {
 pub struct StoredCopy {
     pub event: EventNumber,
     pub used_at: Millis,
+    /// The erasures that must erase it.
+    pub doomed_by: BTreeSet<CleanupId>,
+    pub is_erased: bool,
     stored_at: Millis,
     /// It was placed under settings or layouts that had changed meanwhile.
     has_raced: bool,
@@ -55,7 +59,16 @@ impl Judge {
     pub fn event_made(&mut self, news: News, body: Vec<u8>) {
         let (body, requests) = (Rc::<[u8]>::from(body), BTreeMap::new());
         self.events.by_body.insert(body.clone(), self.events.all.len());
-        self.events.all.push(Event { news, body, is_acknowledged: false, copies: Vec::new(), deleted_at: 0, requests });
+        let (is_acknowledged, was_erased) = (false, false);
+        self.events.all.push(Event {
+            news,
+            body,
+            is_acknowledged,
+            was_erased,
+            copies: Vec::new(),
+            deleted_at: 0,
+            requests,
+        });
     }
 
     pub fn request_sent(&mut self, events: &[EventNumber]) -> u64 {
@@ -122,7 +135,10 @@ impl Judge {
         assert!(seq > account.newest_seq, "{shard} gave out {seq} after {}", account.newest_seq);
         account.newest_seq = seq;
         account.counts.accepted += 1;
-        account.events.insert(seq, StoredCopy { event: number, used_at: now, stored_at: now, has_raced });
+        let (doomed_by, is_erased) = (BTreeSet::new(), false);
+        account
+            .events
+            .insert(seq, StoredCopy { event: number, used_at: now, doomed_by, is_erased, stored_at: now, has_raced });
         for endpoint in account.assignment.endpoints().filter(|endpoint| wants(endpoint, &news)) {
             let debt = Debt { asked: 1, subject: news.subject.clone(), ..Debt::default() };
             account.lanes.get_mut(&endpoint.id).unwrap().debts.insert(seq, debt);
@@ -136,6 +152,7 @@ impl Judge {
         assert!(now - used_at >= retention, "event {event} expired {} ms after its last use", now - used_at);
         for (id, lane) in &mut account.lanes {
             let debt = lane.debts.remove(&seq);
+            lane.flying.remove(&seq);
             assert!(!debt.as_ref().is_some_and(Debt::is_open), "event {event} is lost to endpoint {id}: {debt:?}");
             lane.latest_taken.retain(|_, (_, set_by)| *set_by != seq);
         }

@@ -3,6 +3,7 @@
 //! It sees a shard's calls, errands and committed rows, and nothing of its memory. Each exemption is marked `Exempt`.
 
 mod attempts;
+mod cleanups;
 mod debt;
 mod ending;
 mod events;
@@ -41,6 +42,7 @@ pub struct Judge {
     shards: BTreeMap<ShardName, ShardAccount>,
     limits: limits::Limits,
     promised_replays: Vec<replays::Promise>,
+    erased_texts: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -71,6 +73,7 @@ impl Judge {
             shards: BTreeMap::new(),
             limits: limits::Limits::default(),
             promised_replays: Vec::new(),
+            erased_texts: BTreeSet::new(),
         }
     }
 
@@ -130,7 +133,14 @@ impl Judge {
     }
 
     pub fn shard_wrote(&mut self, shard: &ShardName, disk: &Disk) {
-        for write in disk.take_journal() {
+        self.follow(shard, disk.take_journal());
+        assert!(disk.bytes() <= self.settings.storage_limit / 10 * 11, "{shard} has grown to {}", disk.bytes());
+        let usage = *disk.usage.borrow();
+        self.account(shard).may_have_lost_duplicates |= usage.failures + usage.refusals_at_cap > 0;
+    }
+
+    fn follow(&mut self, shard: &ShardName, journal: Vec<Write>) {
+        for write in journal {
             match write {
                 Write::Record { name, json } if name == "assignment" => {
                     self.assigned(shard, serde_json::from_str(&json).unwrap());
@@ -139,11 +149,9 @@ impl Judge {
                 Write::Event { seq, layout, body } => self.event_stored(shard, seq, layout, &body),
                 Write::Delivery(delivery) => self.delivery_saved(shard, &delivery),
                 Write::Deletion(seq) => self.event_deleted(shard, seq),
+                Write::Erasure(seq) => self.event_erased(shard, seq),
             }
         }
-        assert!(disk.bytes() <= self.settings.storage_limit / 10 * 11, "{shard} has grown to {}", disk.bytes());
-        let usage = *disk.usage.borrow();
-        self.account(shard).may_have_lost_duplicates |= usage.failures + usage.refusals_at_cap > 0;
     }
 
     /// Before the judge has seen what the call wrote.
@@ -158,7 +166,8 @@ impl Judge {
                     }
                 }
             }
-            ToShard::ReplayEvent(call) => self.replayed(shard, call, serde_json::from_str(json).unwrap()),
+            ToShard::ReplayEvent(call) => self.replayed(shard, &call.into(), serde_json::from_str(json).unwrap(), disk),
+            ToShard::ReplayEventTo(call) => self.replayed(shard, call, serde_json::from_str(json).unwrap(), disk),
             ToShard::CountProxied(call) => self.proxied(shard, call),
             ToShard::Summarise(_) => self.summary_shown(shard, &serde_json::from_str(json).unwrap(), disk),
             _ => {}
@@ -183,6 +192,7 @@ impl Judge {
             account.lanes.entry(endpoint.id).or_default().follow(old.endpoint(endpoint.id), endpoint);
         }
         self.note_changed_limits(old.endpoints(), new.endpoints());
+        self.cleanups_heard(shard, &old, &new);
     }
 
     fn registry_changed(&mut self, former: &Registry) {
