@@ -159,6 +159,14 @@ impl Delivery {
         serde_json::to_vec(self).map_or(0, |record| record.len())
     }
 
+    /// The same, less what it holds only while a replay has it open.
+    pub fn lasting_size(&self) -> usize {
+        if self.reopened_from.is_none() && self.forced.is_empty() {
+            return self.size();
+        }
+        Self { reopened_from: None, forced: Vec::new(), ..self.clone() }.size()
+    }
+
     /// Gives up the texts of its attempts, and then the oldest attempts, until it fits. The last attempt always stays.
     pub fn shrink_to(&mut self, size: usize) {
         if self.size() <= size {

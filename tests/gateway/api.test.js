@@ -12,6 +12,7 @@ const guarded = operations.filter(({ route }) => route.includes("/api/"));
 
 /** Where a value departs from a schema of the kind that openapi.json uses. Undocumented fields count too. */
 function departures(value, schema, at = "") {
+  if (schema === true) return [];
   if (schema.$ref) return departures(value, spec.components.schemas[schema.$ref.split("/").at(-1)], at);
   if (schema.oneOf)
     return schema.oneOf.some((one) => !departures(value, one).length) ? [] : [`${at} fits no alternative`];
@@ -48,7 +49,7 @@ describe("API", { concurrency: 3 }, () => {
       subject: "Hello",
     };
     const receipt = await gateway.send("main", { type: "email.bounced", created_at: "2026-01-01T00:00:00Z", data });
-    await gateway.send("broken", {});
+    await gateway.send("broken", {}, { headers: { "stripe-signature": "t=1,v1=00" } });
     const event = await gateway.settled("failed");
     await until(async () => (await gateway.ok("GET", "/api/alerts")).data.length);
     const replay = await gateway.ok("POST", "/api/replays", { from: "2020-01-01" });
@@ -56,6 +57,9 @@ describe("API", { concurrency: 3 }, () => {
     const names = {
       events: event.id,
       replays: replay.id,
+      cancellations: (await gateway.ok("POST", "/api/cancellations", { type: "none" })).id,
+      erasures: (await gateway.ok("POST", "/api/erasures", { contains: "none" })).id,
+      tokens: (await gateway.ok("POST", "/api/tokens", { name: "old", scopes: ["read"] })).name,
       messages: "m1",
       endpoints: "app",
       suppressions: "a@example.com",
@@ -64,6 +68,14 @@ describe("API", { concurrency: 3 }, () => {
     const bodies = {
       putEndpoint: { url: origin.url, headers: { "x-key": "k" }, types: ["All", "*"] },
       countReplay: { snapshot: true },
+      replayEvent: { force: true },
+      countCancellation: { snapshot: true },
+      startCancellation: { status: "failed" },
+      countErasure: { source: "main", snapshot: true },
+      startErasure: { type: "none" },
+      retryQuarantine: { source: "main" },
+      discardQuarantine: { source: "broken" },
+      addToken: { name: "support", scopes: ["read"] },
       addSuppressions: { addresses: ["b@example.com"] },
       checkSuppressions: { addresses: ["a@example.com"] },
       removeSuppressions: { addresses: ["b@example.com"] },

@@ -102,7 +102,7 @@ class Gateway {
   async fetch(path, init) {
     const response = await fetch(this.url + path, { redirect: "manual", ...init });
     const bytes = Buffer.from(await response.arrayBuffer());
-    const isJson = response.headers.get("content-type")?.includes("json") && !(response.ok && path.endsWith("/body"));
+    const isJson = /[/+]json/.test(response.headers.get("content-type")) && !(response.ok && path.endsWith("/body"));
     return { status: response.status, headers: response.headers, bytes, body: isJson ? JSON.parse(bytes) : `${bytes}` };
   }
 

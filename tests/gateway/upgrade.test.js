@@ -225,6 +225,42 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     await handOver(t, { from: ALL_NEW, to: ALL_OLD, endWaits });
   });
 
+  test("leaves to new code what old code would get wrong", async (t) => {
+    const { gateway, origin } = await setUp(t, { ...withOld("shards"), sources, endpoint: { enabled: false } });
+    await sendMany(gateway, 6, (n) => ({ n, name: ["ada", "bob"][n % 2] }));
+    const [{ id }] = await gateway.events();
+    assert.equal((await gateway.api("GET", "/api/events?contains=ada")).status, 503);
+    assert.equal((await gateway.api("POST", `/api/events/${id}/replay`, { force: true })).status, 503);
+    assert.equal((await gateway.ok("POST", "/api/cancellations", { contains: "bob" })).status, "running");
+    await gateway.ok("POST", "/api/replays", { contains: "ada", force: true });
+
+    await gateway.restart(ALL_NEW);
+    await until(async () => (await gateway.ok("GET", "/api/replays")).data[0].pending === 3);
+    await gateway.ok("PATCH", "/api/endpoints/app", { enabled: true });
+    await until(async () => (await pending(gateway)) === 0);
+    assert.deepEqual(numbers(origin.requests).sort(), [0, 0, 2, 2, 4, 4]);
+    await gateway.restart(withOld("control"));
+    assert.equal((await gateway.api("POST", "/api/replays", { contains: "ada" })).status, 503);
+  });
+
+  test("can be rolled back after a cancellation, an erasure and an alert that the old version does not know", async (t) => {
+    const { gateway, origin } = await setUp(t, { ...ALL_NEW, sources, endpoint: { enabled: false } });
+    await sendMany(gateway, 3, (n) => ({ n, name: ["ada", "bob", "cy"][n] }));
+    await gateway.ok("POST", "/api/erasures", { contains: "ada" });
+    await gateway.ok("POST", "/api/cancellations", { contains: "bob" });
+    await gateway.send("other", {}, { headers: { "svix-signature": "v1,AAAA" } });
+    await until(async () => (await gateway.ok("GET", "/api/alerts")).data.length === 1);
+    await until(async () => (await gateway.events("status=cancelled")).length === 2);
+
+    await gateway.restart(ALL_OLD);
+    await gateway.ok("PATCH", "/api/endpoints/app", { enabled: true });
+    await gateway.settled("delivered");
+    assert.deepEqual((await sendMany(gateway, 1))[0], { accepted: 0, duplicates: 1 });
+    assert.deepEqual([numbers(origin.requests), (await gateway.events("status=failed")).length], [[2], 2]);
+    await gateway.restart(ALL_NEW);
+    assert.equal((await gateway.events("status=cancelled")).length, 2);
+  });
+
   test("brings into force a concurrency that was set while the shards were old", async (t) => {
     const options = { ...withOld("shards"), sources, endpoint: { timeout: 60 }, handler: () => "hang" };
     const { gateway, origin } = await setUp(t, options);

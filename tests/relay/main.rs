@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod body_search;
 mod groups;
 mod ingest;
 mod input;
@@ -11,6 +12,7 @@ mod paging;
 mod policy;
 mod registry;
 mod scenarios;
+mod sign_in;
 mod simulation;
 mod sources;
 mod wire;

@@ -20,8 +20,8 @@ impl<T: ControlTables> Control<T> {
         // What is known of a source may be out of date, but only ever makes it look worse than it is.
         let suspects = self.watched_sources(|record| record.is_cause_for_alert(now));
         refusing.retain(|source| suspects.contains(source));
-        self.looked_at_refusing.set(now);
         for source in suspects {
+            self.looked_at_refusing.set(now);
             let shards = registry.shards().filter(|(_, shard)| shard.source == source);
             let glances = each(shards.map(async |(_, shard)| network.call(shard, &TakeGlance).await.ok())).await;
             let Some(glances) = glances.into_iter().collect::<Option<Vec<_>>>() else { continue };

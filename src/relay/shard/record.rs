@@ -106,7 +106,7 @@ impl<T: Tables> Engine<T> {
             return self.call_next_in_line(endpoint.id, subject.as_deref(), now);
         }
         let mut delivery = stored.unwrap_or_else(|| Delivery::new(*seq, endpoint, subject.clone()));
-        let (former_state, former_size) = (delivery.state, delivery.last_attempt().map(|_| delivery.size()));
+        let (former_state, former_size) = (delivery.state, delivery.last_attempt().map(|_| delivery.lasting_size()));
         let is_erased = flight.is_withdrawn && self.find(*seq)?.event.erased;
         let mut attempt = Attempt {
             number: flight.number,

@@ -1,10 +1,11 @@
 //! Alerts say what is so, whatever becomes of the calls that report it.
 
+use hooksieve::Code;
 use hooksieve::relay::alerts::{Trouble, TroubleKind};
 use hooksieve::relay::calls::{GetIncidents, GetRefusalCounts, GetSources, ReportTroubles, TakeNotes};
 use hooksieve::relay::refusals::{Notes, Refusal};
 use hooksieve::relay::stats::Range;
-use hooksieve::relay::{MINUTE, Problem, SECOND};
+use hooksieve::relay::{DAY, HOUR, MINUTE, Problem, ProblemCode, SECOND};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -50,7 +51,11 @@ fn a_report_that_was_overtaken_is_refused() {
 }
 
 fn refuse(rig: &Rig, count: u64) {
-    let refusal = Refusal { count, ..Refusal::new(&Problem::not_found("source"), Vec::new(), rig.world.now()) };
+    refuse_for(rig, count, &Problem::not_found("source"));
+}
+
+fn refuse_for(rig: &Rig, count: u64, problem: &Problem) {
+    let refusal = Refusal { count, ..Refusal::new(problem, Vec::new(), rig.world.now()) };
     rig.call_control(TakeNotes([("shop".into(), Notes { refusals: vec![refusal], setup_token: None })].into()))
         .unwrap();
 }
@@ -58,7 +63,9 @@ fn refuse(rig: &Rig, count: u64) {
 #[wasm_bindgen_test(unsupported = test)]
 fn a_spike_in_refusals_is_announced_and_resolves_by_itself() {
     let rig = Rig::new();
+    rig.send(1);
     refuse(&rig, 49);
+    rig.send(1);
     rig.run_for(MINUTE);
     assert_eq!(rig.alerts(), []);
     refuse(&rig, 1);
@@ -73,6 +80,7 @@ fn refusals_are_written_seldom_but_before_they_are_shown_or_forgotten() {
     let rig = Rig::new();
     let shown = || rig.call_control(GetSources).unwrap()["shop"].refusals.by_code["not_found"];
     refuse(&rig, 1);
+    rig.run_for(1);
     rig.control().disk.usage.take();
     for _ in 0..5 {
         refuse(&rig, 1);
@@ -88,4 +96,41 @@ fn refusals_are_written_seldom_but_before_they_are_shown_or_forgotten() {
     assert_eq!(shown(), 8);
     let counts = rig.call_control(GetRefusalCounts(Range::named("1h", rig.world.now()).unwrap())).unwrap();
     assert_eq!(Vec::from_iter(counts["shop"].values().map(|counts| counts.refused)), [6, 2]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_source_that_refuses_and_has_accepted_nothing_since_is_announced_and_does_not_flap() {
+    let rig = Rig::with_shards(2);
+    let alerts_after = |refusals: u64, time| {
+        if refusals == 0 {
+            drop(rig.send(1))
+        } else {
+            refuse(&rig, refusals)
+        }
+        rig.run_for(time);
+        rig.cron();
+        Vec::from_iter(
+            rig.alerts().into_iter().map(|(kind, is_opening)| (kind == TroubleKind::SourceRefusing, is_opening)),
+        )
+    };
+    assert_eq!((alerts_after(0, MINUTE), alerts_after(2, HOUR)), (vec![], vec![]));
+    assert_eq!(alerts_after(1, 15 * SECOND), [(true, true)]);
+    rig.world.crash(&rig.control());
+    rig.run_for(DAY);
+    assert_eq!(rig.control().disk.alarm.get(), None, "an open alert keeps no alarm going");
+    assert_eq!(alerts_after(0, MINUTE), [(true, true), (true, false)]);
+    assert_eq!((alerts_after(3, 30 * MINUTE).len(), alerts_after(1, 30 * MINUTE).len()), (2, 3));
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn one_signed_request_that_a_quiet_source_refuses_is_announced_after_a_quarter_of_an_hour() {
+    let rig = Rig::new();
+    rig.send(1);
+    rig.run_for(MINUTE);
+    refuse_for(&rig, 1, &Problem::new(ProblemCode::Core(Code::SignatureMismatch), "No signature matches."));
+    for (time, alerts) in [(14 * MINUTE, 0), (MINUTE, 1)] {
+        rig.run_for(time);
+        rig.cron();
+        assert_eq!(rig.alerts().len(), alerts);
+    }
 }

@@ -3,6 +3,7 @@
 mod alarms;
 mod alerts;
 mod bounds;
+mod cleanups;
 mod counts;
 mod email;
 mod first_release;
@@ -10,6 +11,7 @@ mod layouts;
 mod limits;
 mod manners;
 mod order;
+mod quarantine;
 mod records;
 mod replays;
 mod retention;
