@@ -43,6 +43,8 @@ export interface Command<O extends Options = Options> {
   options: O;
   /** More than this is a usage error. No limit by default. */
   maxPositionals?: number;
+  /** Otherwise the last of a repeated option wins in silence, which a command that destroys data cannot afford. */
+  refusesRepeats?: boolean;
   run(invocation: Invocation<O>): Promise<ExitCode> | ExitCode;
 }
 

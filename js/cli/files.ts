@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { CliError } from "./command.ts";
 
 // Room for the largest default body as base64, with its headers.
@@ -15,10 +16,21 @@ export async function readBytes(path: string, name = path === "-" ? "standard in
       chunks.push(chunk);
     }
   } catch (error) {
-    // Node ends its message with the call and the path.
-    throw new CliError(`Could not read ${name}: ${(error as Error).message.replace(/, (open|read).*/s, "")}.`);
+    throw new CliError(`Could not read ${name}: ${reasonOf(error)}.`);
   }
   return Buffer.concat(chunks);
+}
+
+/** Writes each part as it comes. A new file is for its owner alone. */
+export async function writePrivately(path: string, parts: AsyncIterable<Uint8Array>): Promise<void> {
+  await writeFile(path, parts, { mode: 0o600 }).catch((error: Error) => {
+    throw "syscall" in error ? new CliError(`Could not write ${path}: ${reasonOf(error)}.`) : error;
+  });
+}
+
+/** Node ends its message with the call and the path. */
+function reasonOf(error: unknown): string {
+  return (error as Error).message.replace(/, (open|read|write).*/s, "");
 }
 
 /** UTF-8 text without its byte order mark. */

@@ -14,3 +14,14 @@ export async function request(url: URL | string, init: RequestInit = {}, timeout
     throw new CliError(`Could not reach ${new URL(url).origin}: ${reason ?? message}.`, EXIT.unreachable);
   }
 }
+
+/** A time limit for each step of a long request, so that neither its length nor a slow reader counts against it. */
+export function stepLimit(timeoutSeconds: number) {
+  const controller = new AbortController();
+  const abort = () => controller.abort(new DOMException("No progress", "TimeoutError"));
+  function within<Result>(step: Promise<Result>): Promise<Result> {
+    const timer = setTimeout(abort, timeoutSeconds * 1000);
+    return step.finally(() => clearTimeout(timer));
+  }
+  return { signal: controller.signal, abort, within };
+}

@@ -24,13 +24,18 @@ async function main([name, ...args]: string[]): Promise<ExitCode> {
   if (name === "--json" && args[0] !== undefined) return main([args[0], name, ...args.slice(1)]);
 
   const command = findCommand(name);
-  const { values, positionals } = parse(name, command, args);
+  const { values, positionals, tokens } = parse(name, command, args);
   if (values.help) {
     console.log(commandHelp(name, command));
     return EXIT.ok;
   }
   if (positionals.length > (command.maxPositionals ?? Infinity)) {
     throw new CliError(`Too many arguments. Usage: hooksieve ${name} ${command.usage}`);
+  }
+  if (command.refusesRepeats) {
+    const flags = tokens.flatMap((token) => (token.kind === "option" ? [token.name] : []));
+    const repeated = flags.find((flag, index) => flags.indexOf(flag) < index);
+    if (repeated) throw new CliError(`--${repeated} is given twice. Run the command once for each value.`);
   }
   const print = (data: unknown, text: string | Uint8Array) => {
     const output = values.json ? JSON.stringify(data) : text;
@@ -50,17 +55,18 @@ function parse(name: string, command: Command, args: string[]) {
     throw new CliError("An argument would stay in your shell's history. Use --secret-env or --secret-file.");
   }
   try {
-    return parseArgs({ args, options, allowPositionals: true });
+    return parseArgs({ args, options, allowPositionals: true, tokens: true });
   } catch (error) {
     const problem = (error as Error).message.replace(/\. To specify a positional.*/s, "").replace(/\.$/, "");
     throw new CliError(`${problem.replaceAll("\n", " ")}. See \`hooksieve ${name} --help\`.`);
   }
 }
 
-// A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit();
+  // A reader such as `head` may close the pipe early.
+  if (error.code === "EPIPE") process.exit();
+  console.error(`hooksieve: Could not write the output: ${error.message}.`);
+  process.exit(EXIT.usage);
 });
 
 const args = process.argv.slice(2);

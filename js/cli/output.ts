@@ -13,3 +13,12 @@ export function table(rows: readonly (readonly string[])[], indent = ""): string
   const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
   return cells.map((row) => indent + line(row).trimEnd()).join("\n");
 }
+
+/** A number with its noun: "1 event", "2 events". */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

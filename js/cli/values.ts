@@ -2,6 +2,12 @@ import { CliError } from "./command.ts";
 
 const SECONDS_IN = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 
+/** An unset shell variable must not widen a command to everything. */
+export function refuseBlanks(values: object, flags: readonly string[]): void {
+  const blank = Object.entries(values).find(([flag, value]) => flags.includes(flag) && String(value).trim() === "");
+  if (blank) throw new CliError(`--${blank[0]} is empty.`);
+}
+
 export function parseCount(flag: string, text: string, most: number): number {
   if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
   throw new CliError(`${flag} takes a whole number from 0 to ${most}, not "${text}".`);

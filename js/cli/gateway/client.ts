@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pastedToken, type Warned } from "../../gateway-helpers.ts";
-import { CliError, EXIT, type Options, type Values } from "../command.ts";
-import { request } from "../http.ts";
+import { CliError, EXIT, type ExitCode, type Options, type Values } from "../command.ts";
+import { request, stepLimit } from "../http.ts";
 import { printable } from "../output.ts";
 import { readDotenv, SECRET_OPTIONS } from "../secrets.ts";
 import { parseHttpUrl } from "../values.ts";
@@ -22,6 +22,9 @@ export const WRITE_OPTIONS = {
   ...CONNECTION_OPTIONS,
 } as const satisfies Options;
 
+const TIMEOUT_SECONDS = 60;
+const NAMED_TOKEN_PREFIX = "hst_";
+
 /** Before each further try at a write whose answer was lost. */
 const RETRY_WAITS_MS = [300, 1500];
 
@@ -34,7 +37,7 @@ const TOO_OLD_TO_REPEAT =
 const KEY_SPENT =
   "An earlier request with this key went through, and nothing more was done. This one differs from it, as it does when a time such as --from 2h has moved on.";
 
-export const TOKEN_HELP = `The admin token comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS}.`;
+export const TOKEN_HELP = `The token, the admin's or a named one, comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS}.`;
 
 type Headers = Record<string, string>;
 
@@ -48,31 +51,55 @@ export interface Gateway {
   bytes(path: string): Promise<Buffer>;
   /** An answer that has yet to be read. */
   open(path: string): Promise<Response>;
+  /** An answer in NDJSON, in chunks as they come. It may take any time, as long as it does not fall silent. */
+  stream(path: string): AsyncIterable<Uint8Array>;
+}
+
+/** A write that may or may not have been made. */
+export class UnconfirmedWrite extends CliError {
+  /** Why its last try failed. */
+  readonly failure: CliError;
+
+  constructor(failure: CliError, key: string) {
+    const advice = `It may have gone through. To try again safely, add --idempotency-key ${key}`;
+    super(`${failure.message} ${advice}`, failure.exitCode, failure.code);
+    this.failure = failure;
+  }
 }
 
 export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gateway> {
   const variables = { ...process.env, ...(values.dotenv === undefined ? {} : await readDotenv(values.dotenv)) };
   const url = parseGatewayUrl((values.gateway ?? (variables.HOOKSIEVE_URL || DEV_URL)).trim());
   const { token, place } = await findToken(variables, isLocal(url));
+  const tokenLabel = `the ${token.startsWith(NAMED_TOKEN_PREFIX) ? "named" : "admin"} token from ${place}`;
 
-  async function send(method: string, path: string, body?: unknown, extra: Headers = {}): Promise<Response> {
+  async function send(method: string, path: string, body?: unknown, extra: Headers = {}, signal?: AbortSignal) {
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...extra };
     const init = { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) };
-    const response = await request(`${url.origin}/api${path}`, init, 60);
-    if (!response.ok) throw refusal(url.origin, response.status, await read(response), place);
+    const response = await request(`${url.origin}/api${path}`, { ...init, ...(signal && { signal }) }, TIMEOUT_SECONDS);
+    if (!response.ok) throw refusal(url.origin, response.status, await read(response), tokenLabel);
     return response;
   }
 
-  function read(response: Response): Promise<Buffer> {
-    return response.arrayBuffer().then(Buffer.from, () => {
-      throw new CliError(`The answer from ${url.origin} broke off.`, EXIT.unreachable);
-    });
+  const fail = () => Promise.reject(brokeOff(url.origin));
+  const read = (response: Response): Promise<Buffer> => response.arrayBuffer().then(Buffer.from, fail);
+
+  async function* stream(path: string) {
+    const { signal, abort, within } = stepLimit(TIMEOUT_SECONDS);
+    try {
+      const { headers, body } = await within(send("GET", path, undefined, {}, signal));
+      if (!body || !headers.get("content-type")?.includes("ndjson")) throw notAGateway(url.origin, 200, EXIT.usage);
+      const reader = body.getReader();
+      for (let chunk; (chunk = (await within(reader.read()).catch(fail)).value);) yield chunk;
+    } finally {
+      abort();
+    }
   }
 
   async function call<Answer>(method: string, path: string, body?: unknown, headers?: Headers): Promise<Answer> {
     const answer = await send(method, path, body, headers).then(read);
     const parsed = parseJson(answer);
-    if (parsed === undefined && method !== "DELETE") throw refusal(url.origin, 200, answer, place);
+    if (parsed === undefined && method !== "DELETE") throw refusal(url.origin, 200, answer, tokenLabel);
     return parsed as Answer;
   }
 
@@ -90,19 +117,27 @@ export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gat
         isSafe = true;
         return await call<Answer>(method, path, body, headers);
       } catch (error) {
-        const { exitCode, code, message } = error as CliError;
+        const { exitCode, code } = error as CliError;
         if (!isSafe && code === "not_found") throw new CliError(TOO_OLD_TO_REPEAT, EXIT.unreachable);
         if (code === "idempotency_key_reused") throw new CliError(KEY_SPENT, exitCode, code);
-        if (exitCode !== EXIT.unreachable && code !== "in_progress") throw error;
-        const advice = `It may have gone through. To try again safely, add --idempotency-key ${key}`;
-        if (tries === RETRY_WAITS_MS.length) throw new CliError(`${message} ${advice}`, exitCode, code);
+        if (!mayPass(error)) throw error;
+        if (tries === RETRY_WAITS_MS.length) throw new UnconfirmedWrite(error as CliError, key);
         await sleep(RETRY_WAITS_MS[tries]);
       }
     }
   }
 
   const open = (path: string) => send("GET", path);
-  return { origin: url.origin, token, call, write, open, bytes: (path) => open(path).then(read) };
+  return { origin: url.origin, token, call, write, open, stream, bytes: (path) => open(path).then(read) };
+}
+
+/** Whether the same request may succeed in a moment. */
+export function mayPass(error: unknown): error is CliError {
+  return error instanceof CliError && (error.exitCode === EXIT.unreachable || error.code === "in_progress");
+}
+
+export function brokeOff(origin: string): CliError {
+  return new CliError(`The answer from ${origin} broke off.`, EXIT.unreachable);
 }
 
 export function warn({ warnings = [] }: Warned = {}): void {
@@ -132,19 +167,20 @@ async function findToken(variables: NodeJS.Dict<string>, mayUseDevVars: boolean)
   return { token, place: name ?? DEV_VARS };
 }
 
-function refusal(origin: string, status: number, answer: Buffer, tokenPlace: string): CliError {
+function refusal(origin: string, status: number, answer: Buffer, tokenLabel: string): CliError {
   const { code, message } = parseJson(answer)?.error ?? {};
-  if (code === "unauthorized") {
-    return new CliError(`${origin} did not accept the admin token from ${tokenPlace}.`, EXIT.usage, code);
-  }
+  if (code === "unauthorized") return new CliError(`${origin} did not accept ${tokenLabel}.`, EXIT.usage, code);
   const isPassing = status >= 500 || status === 429;
-  const exitCode = isPassing ? EXIT.unreachable : [404, 409, 412].includes(status) ? EXIT.refused : EXIT.usage;
-  if (typeof message === "string") return new CliError(message, exitCode, code);
+  const exitCode = isPassing ? EXIT.unreachable : [404, 409, 410, 412].includes(status) ? EXIT.refused : EXIT.usage;
+  return typeof message === "string" ? new CliError(message, exitCode, code) : notAGateway(origin, status, exitCode);
+}
+
+function notAGateway(origin: string, status: number, exitCode: ExitCode): CliError {
   const hint = "Check the URL, and that no firewall rule or sign-in page stands in front of it.";
   return new CliError(`${origin} answered ${status}, but not as a hooksieve gateway does. ${hint}`, exitCode);
 }
 
-function parseJson(bytes: Buffer) {
+export function parseJson(bytes: Buffer) {
   try {
     return JSON.parse(bytes.toString());
   } catch {

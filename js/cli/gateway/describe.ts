@@ -5,7 +5,7 @@ import { printable, table } from "../output.ts";
 import { holdOf } from "./holds.ts";
 
 export function eventColumns(event: StoredEvent): string[] {
-  const about = event.email?.recipients.join(", ") || event.subject;
+  const about = event.erased ? "(erased)" : event.email?.recipients.join(", ") || event.subject;
   return [event.receivedAt, event.id, event.source, event.type ?? "-", about ?? "-"];
 }
 
@@ -22,7 +22,7 @@ export function describeEvent(event: EventDetail): string {
     Occurred: event.occurredAt,
     Method: event.method === "GET" ? event.method : null,
     Query: event.query,
-    Body: `${event.size} bytes of ${event.contentType ?? "no stated type"}`,
+    Body: event.erased ? "erased" : `${event.size} bytes of ${event.contentType ?? "no stated type"}`,
     Encoding: event.headers["content-encoding"],
     Email: email && `${email.kind}${email.permanent ? " permanently" : ""}: ${email.recipients.join(", ")}`,
     Reason: email?.reason,
@@ -31,7 +31,10 @@ export function describeEvent(event: EventDetail): string {
   });
   const deliveries = event.deliveries.map(({ endpoint, endpointDeleted, status, nextAttemptAt, attempts }) => {
     const heading = `To ${endpoint}${endpointDeleted ? " (deleted)" : ""}: ${status}${nextAttemptAt ? `, next attempt at ${nextAttemptAt}` : ""}`;
-    const rows = attempts.map((attempt) => [`${attempt.number}.`, attempt.at, describeAttempt(attempt)]);
+    const rows = attempts.map((attempt) => {
+      const forced = attempt.webhookId ? `forced, as ${attempt.webhookId}: ` : "";
+      return [`${attempt.number}.`, attempt.at, forced + describeAttempt(attempt)];
+    });
     return `${printable(heading)}\n${table(rows, "  ")}`.trimEnd();
   });
   const headers = Object.entries(event.requestHeaders ?? {});
@@ -43,6 +46,13 @@ export function describeTags(tags: Record<string, string>): string {
   return Object.entries(tags)
     .map((tag) => tag.join("="))
     .join(", ");
+}
+
+/** A filter or a request's fields, as `name=value` pairs. */
+export function describePairs(pairs: object): string {
+  return Object.entries(pairs)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(" ");
 }
 
 export function describeBody(start: BodyStart): string {

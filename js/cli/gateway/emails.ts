@@ -7,7 +7,7 @@ import { describeTags } from "./describe.ts";
 import { LABEL_OPTIONS, readFilter } from "./filter.ts";
 import { MAX_LISTED, readPages } from "./pages.ts";
 
-const { type: _type, subject: _subject, ...EMAIL_OPTIONS } = LABEL_OPTIONS;
+const { type: _type, subject: _subject, contains: _contains, ...EMAIL_OPTIONS } = LABEL_OPTIONS;
 
 export const emails = defineCommand({
   summary: "List what became of emails for each recipient, latest first",

@@ -18,6 +18,7 @@ export const events = defineCommand({
 
   hooksieve events --status failed --from 2h
   hooksieve events --tag order=1042
+  hooksieve events --contains cus_123
   hooksieve events <id> --body > payload.json`,
   options: {
     ...FILTER_OPTIONS,
@@ -38,7 +39,7 @@ export const events = defineCommand({
       print({ base64: body.toString("base64") }, shown);
     } else if (id) {
       const event = await gateway.call<EventDetail>("GET", path`/events/${id.trim()}`);
-      const isBodyShown = event.size > 0 && !("json" in values);
+      const isBodyShown = event.size > 0 && !event.erased && !("json" in values);
       print(event, describeEvent(event) + (isBodyShown ? `\n\n${await showBody(gateway, event)}` : ""));
     } else {
       const { data } = await readPages<StoredEvent>(gateway, "/events", { ...filter, order: "desc" }, limit);

@@ -1,7 +1,7 @@
 import { STATUS_FILTERS } from "../../gateway-api.ts";
 import type { EventFilter } from "../../gateway-helpers.ts";
-import { CliError, type Options, type Values } from "../command.ts";
-import { parseDuration, parseTime } from "../values.ts";
+import type { Options, Values } from "../command.ts";
+import { parseDuration, parseTime, refuseBlanks } from "../values.ts";
 
 /** What an event has from the moment it arrives. */
 export const LABEL_OPTIONS = {
@@ -12,6 +12,7 @@ export const LABEL_OPTIONS = {
   tag: { type: "string", value: "<name=value>", help: "Only email events with this tag" },
   "message-id": { type: "string", value: "<id>", help: "Only email events about this message" },
   "subject-line": { type: "string", value: "<text>", help: "Only email events whose subject line holds this" },
+  contains: { type: "string", value: "<text>", help: "Only events whose body holds this, in any letter case" },
 } as const satisfies Options;
 
 export const FILTER_OPTIONS = {
@@ -25,16 +26,15 @@ export const FILTER_OPTIONS = {
 
 /** The filter that the options give, with only the fields that are set. */
 export function readFilter(values: Values<typeof FILTER_OPTIONS>): EventFilter {
-  // An unset shell variable must not widen a replay to every event.
-  const blank = Object.entries(values).find(([flag, value]) => flag in FILTER_OPTIONS && String(value).trim() === "");
-  if (blank) throw new CliError(`--${blank[0]} is empty.`);
-
-  const { source, type, subject, recipient, tag, endpoint } = values;
+  refuseBlanks(values, Object.keys(FILTER_OPTIONS));
+  const { source, type, subject, recipient, tag, endpoint, contains } = values;
   const status = values.status?.toLowerCase();
   const ids = { messageId: values["message-id"], senderId: values["sender-id"], subjectLine: values["subject-line"] };
   const times = { from: moment("--from", values.from?.trim()), to: moment("--to", values.to?.trim()) };
   const fields = Object.entries({ source, type, subject, recipient, tag, status, endpoint, ...ids, ...times });
-  return Object.fromEntries(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]])));
+  const trimmed = fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]]));
+  // A text to search for goes as it was typed: without its spaces it could match more.
+  return { ...Object.fromEntries(trimmed), ...(contains && { contains }) };
 }
 
 function moment(flag: string, text: string | undefined): string | undefined {

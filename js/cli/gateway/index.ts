@@ -1,20 +1,32 @@
 import type { Command } from "../command.ts";
+import { audit } from "./audit.ts";
+import { cancel } from "./cancel.ts";
 import { emails } from "./emails.ts";
 import { endpoints } from "./endpoints.ts";
+import { erase } from "./erase.ts";
 import { events } from "./events.ts";
+import { exportEvents } from "./export.ts";
 import { init } from "./init.ts";
 import { listen } from "./listen.ts";
+import { quarantine } from "./quarantine.ts";
 import { replay } from "./replay.ts";
 import { suppressions } from "./suppressions.ts";
 import { tail } from "./tail.ts";
+import { tokens } from "./tokens.ts";
 
 export const gatewayCommands: Record<string, Command> = {
   init,
   endpoints,
   events,
   tail,
+  export: exportEvents,
   replay,
+  cancel,
+  erase,
+  quarantine,
   listen,
   emails,
   suppressions,
+  tokens,
+  audit,
 };

@@ -3,7 +3,7 @@ import { sign } from "hooksieve";
 import type { EventDetail } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { CliError, defineCommand } from "../command.ts";
-import { table } from "../output.ts";
+import { printable, table } from "../output.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
 import { parseDuration, parseHttpUrl } from "../values.ts";
 import { connect, TOKEN_HELP } from "./client.ts";
@@ -48,7 +48,11 @@ ${TOKEN_HELP}
       pageSize: 1,
       async handle({ id }, persist) {
         const event = await persist(() => gateway.call<EventDetail>("GET", path`/events/${id}`));
-        const body = await persist(() => gateway.bytes(path`/events/${id}/body`));
+        // Its body is what tells, since an event can be erased after it was listed.
+        const body = await persist(() => gateway.bytes(path`/events/${id}/body`)).catch((error: CliError) => {
+          if (error.code !== "erased") throw error;
+        });
+        if (!body) return console.error(printable(`Skipped ${id}, which is erased.`));
         const attempt = await persist(() => {
           const signature = sign({ provider, secret, body, id }).headers;
           return forward(url, { ...forwardedHeaders(event), ...signature }, body, timeout);

@@ -10,9 +10,9 @@ interface AnyPage<Item> extends List<Item>, Warned {
 }
 
 /** Follows `next` until there are `limit` items, and says on standard error if the list may go on. */
-export async function readPages<Item>(gateway: Gateway, route: string, query: Query, limit: number) {
+export async function readPages<Item, Extra = unknown>(gateway: Gateway, route: string, query: Query, limit: number) {
   const read = (since: string | null, limit: number) =>
-    gateway.call<AnyPage<Item>>("GET", route + queryString({ ...query, since, limit }));
+    gateway.call<AnyPage<Item> & Extra>("GET", route + queryString({ ...query, since, limit }));
   const hasMore = ({ more, next }: AnyPage<Item>) => more ?? next !== null;
   let page = await read(null, limit);
   const { data, total } = page;
@@ -22,5 +22,5 @@ export async function readPages<Item>(gateway: Gateway, route: string, query: Qu
     data.push(...page.data);
   }
   if (hasMore(page)) console.error(`There may be more than these ${data.length}: raise --limit.`);
-  return { data, total };
+  return { data, total, lastPage: page };
 }

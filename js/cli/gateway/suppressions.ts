@@ -59,11 +59,8 @@ ${TOKEN_HELP}
 
 async function list({ gateway, values: { prefix, domain, limit = "100" }, print }: Context) {
   const most = parseCount("--limit", limit, MAX_LISTED);
-  const found = await readPages<Suppression>(gateway, "/suppressions", { prefix, domain }, most);
-  print(
-    found,
-    found.data.length > 0 ? `${describe(found.data)}\n${found.total ?? found.data.length} in all.` : "No addresses.",
-  );
+  const { data, total } = await readPages<Suppression>(gateway, "/suppressions", { prefix, domain }, most);
+  print({ data, total }, data.length > 0 ? `${describe(data)}\n${total ?? data.length} in all.` : "No addresses.");
 }
 
 async function check(context: Context): Promise<ExitCode> {
