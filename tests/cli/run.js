@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -32,11 +33,14 @@ export async function hooksieve(args, { env, input = "", cwd } = {}) {
   };
 }
 
-/** Leaves the CLI running, with its output so far in `stdout` and `stderr`. `stop` is Ctrl-C, and gives the exit code. */
+/**
+ * Leaves the CLI running, with its output so far in `stdout` and `stderr`. `ended` gives its exit code, or the signal
+ * that it died of. So does `stop`, which is Ctrl-C.
+ */
 export function startHooksieve(t, args, { env, cwd } = {}) {
   const child = launch(args, cwd, env);
-  const closed = once(child, "close");
-  const running = { stdout: "", stderr: "", stop: async () => (child.kill("SIGINT"), (await closed)[0]) };
+  const ended = once(child, "close").then(([code, signal]) => code ?? signal);
+  const running = { child, stdout: "", stderr: "", ended, stop: () => (child.kill("SIGINT"), ended) };
   for (const name of ["stdout", "stderr"])
     child[name].setEncoding("utf8").on("data", (text) => (running[name] += text));
   t.after(running.stop);
@@ -49,4 +53,9 @@ export function folderWith(t, files = {}) {
   t.after(() => rmSync(folder, { recursive: true }));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   return folder;
+}
+
+export function assertFails({ code, stderr }, exitCode, message) {
+  assert.match(stderr, message);
+  assert.equal(code, exitCode);
 }

@@ -6,7 +6,7 @@ import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { Webhook } from "standardwebhooks";
 import { sign } from "../../dist/index.js";
-import { folderWith, hooksieve, startHooksieve } from "../cli/run.js";
+import { assertFails, folderWith, hooksieve, startHooksieve } from "../cli/run.js";
 import { numbers, SECRET, sendMany, setUp, SOURCE, startOrigin, until } from "../gateway/harness.js";
 
 async function connected(t, options) {
@@ -29,11 +29,6 @@ const described = ({ headers }) =>
   Object.entries(headers)
     .filter(([name]) => /^(hooksieve-|content-|webhook-id|user-agent)/.test(name))
     .sort();
-
-function assertFails({ code, stderr }, exitCode, message) {
-  assert.match(stderr, message);
-  assert.equal(code, exitCode);
-}
 
 describe("gateway commands", { concurrency: 2 }, () => {
   test("endpoints: add, test, edit, off, on, rotate and remove", async (t) => {
