@@ -34,7 +34,9 @@ export function Suppressed({ among }: { among: string[] }) {
       key={suppression.address}
       tone="warn"
       action={
-        <Button onClick={() => openDialog(<RemoveDialog addresses={[suppression.address]} />)}>Remove from list</Button>
+        <Button needs="admin" onClick={() => openDialog(<RemoveDialog addresses={[suppression.address]} />)}>
+          Remove from list
+        </Button>
       }
     >
       <b>{suppression.address} is suppressed.</b>

@@ -4,6 +4,7 @@ import { download } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
 import { usePaged } from "../lib/paging.ts";
 import { links, redirect } from "../lib/router.ts";
+import { may } from "../lib/session.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { useTypedFilter, VERBATIM } from "../ui/fields.tsx";
@@ -29,10 +30,10 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
         <Button icon="download" onClick={() => download("/suppressions.csv", "suppressions.csv")}>
           Export CSV
         </Button>
-        <Button icon="upload" onClick={() => openDialog(<ImportDialog />)}>
+        <Button needs="admin" icon="upload" onClick={() => openDialog(<ImportDialog />)}>
           Import CSV
         </Button>
-        <Button kind="primary" icon="plus" onClick={() => openDialog(<AddDialog />)}>
+        <Button needs="admin" kind="primary" icon="plus" onClick={() => openDialog(<AddDialog />)}>
           Add addresses
         </Button>
       </PageHeader>
@@ -44,10 +45,11 @@ export function SuppressionsPage({ prefix }: { prefix: string }) {
           onInput={(event) => setTyped(event.currentTarget.value)}
           {...VERBATIM}
         />
-        <Button disabled={shown.length === 0} onClick={() => setTicked(selected.length > 0 ? [] : shown)}>
+        <Button needs="admin" disabled={shown.length === 0} onClick={() => setTicked(selected.length > 0 ? [] : shown)}>
           {selected.length > 0 ? "Select none" : "Select all shown"}
         </Button>
         <Button
+          needs="admin"
           onClick={() =>
             openDialog(selected.length > 0 ? <RemoveDialog addresses={selected} /> : <ChooseRemovalsDialog />)
           }
@@ -118,12 +120,14 @@ function Row({ of: suppression, isSelected, onSelect }: RowProps) {
     <tr>
       <td class="lead">
         <div class="checkbox">
-          <input
-            type="checkbox"
-            aria-label={`Select ${address}`}
-            checked={isSelected}
-            onChange={(event) => onSelect(event.currentTarget.checked)}
-          />
+          {may("admin") && (
+            <input
+              type="checkbox"
+              aria-label={`Select ${address}`}
+              checked={isSelected}
+              onChange={(event) => onSelect(event.currentTarget.checked)}
+            />
+          )}
           <a class="row-link" href={links.search(address)}>
             {address}
           </a>
@@ -142,10 +146,10 @@ function Row({ of: suppression, isSelected, onSelect }: RowProps) {
       </td>
       <TimeCell at={createdAt} href={links.search(address)} />
       <td class="number controls">
-        <Button kind="quiet" onClick={() => openDialog(<NoteDialog of={suppression} />)}>
+        <Button needs="admin" kind="quiet" onClick={() => openDialog(<NoteDialog of={suppression} />)}>
           Edit
         </Button>
-        <Button kind="quiet" onClick={() => openDialog(<RemoveDialog addresses={[address]} />)}>
+        <Button needs="admin" kind="quiet" onClick={() => openDialog(<RemoveDialog addresses={[address]} />)}>
           Remove
         </Button>
       </td>

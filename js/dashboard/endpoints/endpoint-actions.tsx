@@ -6,12 +6,13 @@ import { AttemptRow } from "../events/attempt.tsx";
 import { change } from "../lib/change.ts";
 import { useAction } from "../lib/resource.ts";
 import { navigateAndWait } from "../lib/router.ts";
+import { may } from "../lib/session.ts";
 import { Button, CopyField, isSecondClick } from "../ui/button.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Choice, Field, formText } from "../ui/fields.tsx";
 import { Notice, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
-import { Time } from "../ui/values.tsx";
+import { Status, Time } from "../ui/values.tsx";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
 
@@ -37,6 +38,7 @@ export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
     const effect = saved.enabled ? "on. All that it is owed is being sent." : "off. Its events are parked.";
     openDialog(confirmation(saved.unansweredSources ? `${name} is off` : `${name} is ${effect}`, saved));
   }
+  if (!may("operate")) return <Status is={enabled ? "on" : "off"} />;
   return (
     <button
       type="button"

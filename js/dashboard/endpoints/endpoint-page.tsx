@@ -1,8 +1,9 @@
 import type { Endpoint, EndpointStats } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
+import { CancelDialog } from "../bulk/cancel-dialog.tsx";
+import { ReplayDialog } from "../bulk/replay-dialog.tsx";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
-import { ReplayDialog } from "../events/replay-dialog.tsx";
 import { get } from "../lib/api.ts";
 import { count, countSoFar, duration, estimatedDuration } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
@@ -26,14 +27,20 @@ export function EndpointPage({ name }: { name: string }) {
       {(endpoint) => (
         <>
           <PageHeader title={name} badge={<EndpointSwitch of={endpoint} />} back={back} about={endpoint.url}>
-            <Button onClick={() => openDialog(<TestDialog of={endpoint} />)}>Send test event</Button>
+            <Button needs="admin" onClick={() => openDialog(<TestDialog of={endpoint} />)}>
+              Send test event
+            </Button>
+            <Button needs="operate" onClick={() => openDialog(<CancelDialog filter={{ endpoint: name }} />)}>
+              Cancel backlog…
+            </Button>
             <Button
+              needs="operate"
               icon="replay"
               onClick={() => openDialog(<ReplayDialog filter={{ endpoint: name, status: "failed" }} />)}
             >
               Replay failed…
             </Button>
-            <Button kind="primary" onClick={() => openDialog(<EditEndpointDialog of={endpoint} />)}>
+            <Button needs="admin" kind="primary" onClick={() => openDialog(<EditEndpointDialog of={endpoint} />)}>
               Edit
             </Button>
           </PageHeader>
@@ -44,7 +51,9 @@ export function EndpointPage({ name }: { name: string }) {
               <Settings of={endpoint} />
               <Secret of={endpoint} />
               <div>
-                <Button onClick={() => openDialog(<DeleteDialog of={endpoint} />)}>Delete endpoint…</Button>
+                <Button needs="admin" onClick={() => openDialog(<DeleteDialog of={endpoint} />)}>
+                  Delete endpoint…
+                </Button>
               </div>
             </div>
           </div>
@@ -146,7 +155,11 @@ function Settings({ of: endpoint }: { of: Endpoint }) {
 
 function Secret({ of: endpoint }: { of: Endpoint }) {
   const { format, previousSecretExpiresAt: until } = endpoint;
-  const rotate = <Button onClick={() => openDialog(<RotateDialog of={endpoint} />)}>Rotate…</Button>;
+  const rotate = (
+    <Button needs="admin" onClick={() => openDialog(<RotateDialog of={endpoint} />)}>
+      Rotate…
+    </Button>
+  );
   return (
     <Card title="Signing secret" actions={rotate}>
       <Facts

@@ -22,7 +22,7 @@ export function EndpointsPage() {
         title="Endpoints"
         about="Your servers. Each gets the events that it asks for, signed with its own secret."
       >
-        <Button kind="primary" icon="plus" onClick={() => openDialog(<AddEndpointDialog />)}>
+        <Button needs="admin" kind="primary" icon="plus" onClick={() => openDialog(<AddEndpointDialog />)}>
           Add endpoint
         </Button>
       </PageHeader>

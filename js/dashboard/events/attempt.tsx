@@ -1,9 +1,10 @@
 import type { Attempt } from "../../gateway-api.ts";
 import { duration } from "../lib/format.ts";
+import { links } from "../lib/router.ts";
 import { Time } from "../ui/values.tsx";
 
-export function AttemptRow({ attempt, isOpen }: { attempt: Attempt; isOpen: boolean }) {
-  const { number, status, replay, durationMs, at } = attempt;
+export function AttemptRow({ attempt, isOpen, isErased }: { attempt: Attempt; isOpen: boolean; isErased?: boolean }) {
+  const { number, status, replay, durationMs, at, webhookId, replayId } = attempt;
   const isAccepted = status !== null && status >= 200 && status < 300;
   return (
     <details class="attempt" open={isOpen}>
@@ -11,14 +12,24 @@ export function AttemptRow({ attempt, isOpen }: { attempt: Attempt; isOpen: bool
         <span class={`badge code ${isAccepted ? "good" : "bad"}`}>{status ?? "No answer"}</span>
         <b>
           Attempt {number}
-          {replay && <span class="muted"> · replay</span>}
+          {replay && <span class="muted"> · {webhookId && "forced "}replay</span>}
         </b>
         <small>{duration(durationMs)}</small>
         <small>
           <Time at={at} full />
         </small>
       </summary>
-      <Answer of={attempt} />
+      {webhookId && (
+        <p class="muted">
+          Sent with the webhook-id <code>{webhookId}</code>
+        </p>
+      )}
+      {replayId && (
+        <p class="muted">
+          Part of the bulk replay <a href={links.audit({ target: replayId })}>{replayId}</a>
+        </p>
+      )}
+      {isErased ? <p class="muted">The response was erased.</p> : <Answer of={attempt} />}
     </details>
   );
 }

@@ -7,11 +7,13 @@ import { Card } from "../ui/layout.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
 import { AttemptRow } from "./attempt.tsx";
+import { CancelButton } from "./cancel-one.tsx";
 import { replayEvent } from "./replay-one.tsx";
 
-export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
+export function Deliveries({ of: event }: { of: EventDetail }) {
+  const { id, deliveries, erased = false } = event;
   const stats = useEndpointStats(deliveries.some(({ status }) => status === "pending"));
-  if (deliveries.length === 0) {
+  if (deliveries.length === 0 && !erased) {
     return (
       <Card title="Deliveries">
         <Empty icon="endpoints" title="No endpoint wanted this event">
@@ -31,14 +33,25 @@ export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
           </>
         );
         const sendAgain = (
-          <Button kind="quiet" icon="replay" onClick={() => replayEvent(id, [endpoint], `again to ${endpoint}`)}>
+          <Button
+            needs="operate"
+            kind="quiet"
+            icon="replay"
+            onClick={() => replayEvent(id, [endpoint], `again to ${endpoint}`)}
+          >
             Send again
           </Button>
         );
+        const actions = (
+          <>
+            {(status === "pending" || status === "parked") && <CancelButton of={event} endpoint={endpoint} />}
+            {deliveries.length > 1 && sendAgain}
+          </>
+        );
         return (
-          <Card key={endpoint} title={title} actions={deliveries.length > 1 && !endpointDeleted && sendAgain}>
-            <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === endpoint)} />
-            <Attempts of={delivery} />
+          <Card key={endpoint} title={title} actions={!endpointDeleted && !erased && actions}>
+            {!erased && <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === endpoint)} />}
+            <Attempts of={delivery} isErased={erased} />
           </Card>
         );
       })}
@@ -46,9 +59,14 @@ export function Deliveries({ of: { id, deliveries } }: { of: EventDetail }) {
   );
 }
 
-function Attempts({ of: { attempts, formerAttempts } }: { of: Delivery }) {
+function Attempts({ of: { attempts, formerAttempts }, isErased }: { of: Delivery; isErased: boolean }) {
   const rows = attempts.map((attempt, index) => (
-    <AttemptRow key={attempt.at + attempt.number} attempt={attempt} isOpen={index === attempts.length - 1} />
+    <AttemptRow
+      key={attempt.at + attempt.number}
+      attempt={attempt}
+      isOpen={index === attempts.length - 1}
+      isErased={isErased}
+    />
   ));
   return (
     <>
@@ -62,7 +80,10 @@ function Attempts({ of: { attempts, formerAttempts } }: { of: Delivery }) {
 function Outlook({ for: delivery, stats }: { for: Delivery; stats: EndpointStats | undefined }) {
   const { status, nextAttemptAt, endpointDeleted } = delivery;
   if (status === "parked") return <p class="card-note">The endpoint is off. This is sent once it is switched on.</p>;
-  if (status === "cancelled") return <p class="card-note">The endpoint was deleted before this was delivered.</p>;
+  if (status === "cancelled") {
+    const sequel = endpointDeleted ? ", and the endpoint has been deleted" : ". A replay sends it";
+    return <p class="card-note">This was cancelled before it was delivered{sequel}.</p>;
+  }
   if (endpointDeleted) return <p class="card-note">The endpoint has been deleted since.</p>;
   if (status === "failed") return <p class="card-note">No attempts are left. Fix the endpoint, then replay.</p>;
   if (status === "delivered") return null;

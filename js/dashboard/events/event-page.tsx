@@ -5,15 +5,17 @@ import { get } from "../lib/api.ts";
 import { bytes } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
+import { may } from "../lib/session.ts";
 import { listLink } from "../lib/trail.ts";
 import { CopyButton } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
 import { Deliveries } from "./deliveries.tsx";
 import { Payload } from "./payload.tsx";
 import { withoutReordering } from "./payload-text.ts";
 import { ReplayButtons } from "./replay-one.tsx";
+import { Replayers } from "./replayers.tsx";
 
 export function EventPage({ id }: { id: string }) {
   const isMoving = (event?: EventDetail) => event?.deliveries.some(({ status }) => status === "pending");
@@ -24,18 +26,29 @@ export function EventPage({ id }: { id: string }) {
     <Loaded from={event} back={back}>
       {(event) => (
         <>
-          <PageHeader title={event.type || "Event with no type"} badge={<Status is={event.status} />} back={back}>
-            <ReplayButtons of={event} />
+          <PageHeader
+            title={event.erased ? "Erased event" : event.type || "Event with no type"}
+            badge={<Status is={event.status} />}
+            back={back}
+          >
+            {may("operate") && !event.erased && <ReplayButtons of={event} />}
           </PageHeader>
+          {event.erased && (
+            <Notice tone="warn">
+              <b>This event was erased.</b> Only its dedup key and the outcomes of its deliveries are left, so it cannot
+              be read or replayed.
+            </Notice>
+          )}
           <div class="main-and-side">
             <div class="stack">
               <Deliveries of={event} />
-              <Payload of={event} />
+              {!event.erased && <Payload of={event} />}
             </div>
             <div class="stack">
               {event.email && <EmailFacts of={event.email} heading={event.heading} />}
               <Details of={event} />
-              <Headers of={event} />
+              <Replayers of={event} />
+              {!event.erased && <Headers of={event} />}
             </div>
           </div>
         </>
@@ -59,7 +72,7 @@ function Details({ of: event }: { of: EventDetail }) {
           "Dedup key": <code>{event.dedupKey}</code>,
           Method: method === "GET" && "GET, with its query kept as the payload",
           Query: query && <code>{withoutReordering(query)}</code>,
-          Size: bytes(event.size),
+          Size: !event.erased && bytes(event.size),
         }}
       />
     </Card>

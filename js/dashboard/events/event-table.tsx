@@ -11,7 +11,7 @@ export function EventTable({ events, endpoint }: { events: StoredEvent[]; endpoi
         <tr key={event.id}>
           <td class="lead">
             <a class="row-link" href={links.event(event.id)}>
-              {event.type || "(no type)"}
+              {event.erased ? <span class="muted">(erased)</span> : event.type || "(no type)"}
             </a>
           </td>
           <td class="corner">

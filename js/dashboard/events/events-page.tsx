@@ -1,15 +1,20 @@
 import { useState } from "preact/hooks";
+import { BULK_ACTIONS } from "../bulk/actions.ts";
+import { canCancel, CancelDialog } from "../bulk/cancel-dialog.tsx";
+import { EraseButton } from "../bulk/erase-dialog.tsx";
+import { ExportButton } from "../bulk/export-dialog.tsx";
+import { RecentRuns } from "../bulk/progress.tsx";
+import { ReplayDialog } from "../bulk/replay-dialog.tsx";
 import { links, redirect } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { useTypedFilter } from "../ui/fields.tsx";
 import { Card, PageHeader } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore, Warnings } from "../ui/states.tsx";
+import { Examined } from "./examined.tsx";
 import { EventTable } from "./event-table.tsx";
 import { Filters, readFilter } from "./filters.tsx";
 import { useLiveEvents } from "./live-events.ts";
-import { ReplayDialog } from "./replay-dialog.tsx";
-import { RecentReplays } from "./replay-progress.tsx";
 
 export function EventsPage({ query }: { query: Record<string, string> }) {
   const applied = readFilter(query);
@@ -27,21 +32,34 @@ export function EventsPage({ query }: { query: Record<string, string> }) {
   return (
     <>
       <PageHeader title="Events">
-        <button
-          type="button"
-          class={`button live ${events.error ? "broken" : ""}`}
-          aria-pressed={isLive}
-          onClick={switchLive}
-        >
-          {!isLive ? "Paused" : events.error ? "Not updating" : "Live"}
-        </button>
-        <Button icon="replay" onClick={() => openDialog(<ReplayDialog filter={filter} />)}>
+        {!applied.contains && (
+          <button
+            type="button"
+            class={`button live ${events.error ? "broken" : ""}`}
+            aria-pressed={isLive}
+            onClick={switchLive}
+          >
+            {!isLive ? "Paused" : events.error ? "Not updating" : "Live"}
+          </button>
+        )}
+        <ExportButton filter={filter} />
+        <EraseButton filter={filter} />
+        {canCancel(filter) && (
+          <Button needs="operate" onClick={() => openDialog(<CancelDialog filter={filter} />)}>
+            {isFiltered ? "Cancel these…" : "Cancel backlog…"}
+          </Button>
+        )}
+        <Button needs="operate" icon="replay" onClick={() => openDialog(<ReplayDialog filter={filter} />)}>
           {isFiltered ? "Replay these…" : "Replay all…"}
         </Button>
       </PageHeader>
       <Filters filter={filter} listed={events.data?.items ?? []} typed={typed} onType={setTyped} />
       <Warnings of={events.data?.warnings} />
-      <RecentReplays />
+      <div class="card runs">
+        {BULK_ACTIONS.map((action) => (
+          <RecentRuns key={action.route} of={action} />
+        ))}
+      </div>
       <Card>
         <Loaded from={events}>
           {({ items, more }) =>
@@ -51,7 +69,9 @@ export function EventsPage({ query }: { query: Record<string, string> }) {
               <Empty icon="search" title={more ? "No recent events match" : "No events match"}>
                 {more
                   ? "Older events have not been searched yet."
-                  : "Filters match exactly. In a type, * is a wildcard."}
+                  : applied.contains
+                    ? "No stored body holds that text, under these filters."
+                    : "Filters match exactly. In a type, * is a wildcard."}
               </Empty>
             ) : (
               <Empty icon="events" title="No events yet">
@@ -60,7 +80,7 @@ export function EventsPage({ query }: { query: Record<string, string> }) {
             )
           }
         </Loaded>
-        <ShowMore of={events}>Load older events</ShowMore>
+        {applied.contains ? <Examined in={events} /> : <ShowMore of={events}>Load older events</ShowMore>}
       </Card>
     </>
   );

@@ -17,13 +17,26 @@ type Name = keyof EventFilter;
 const NAMES = Object.keys(LABELS) as Name[];
 const IN_DIALOG = NAMES.slice(NAMES.indexOf("from"));
 
-/** The filters among a link's parameters. */
+/** The filters among a link's parameters. A cancellation or an erasure refuses a blank one, so a list drops it too. */
 export function readFilter(query: Record<string, string>): EventFilter {
-  return Object.fromEntries(NAMES.filter((name) => query[name]).map((name) => [name, query[name]]));
+  return Object.fromEntries(NAMES.filter((name) => query[name]?.trim()).map((name) => [name, query[name]]));
 }
 
 export function describeFilter(filter: EventFilter): string[] {
   return NAMES.filter((name) => filter[name]).map((name) => describe(name, filter[name]!));
+}
+
+export function FilterTags({ of: filter }: { of: EventFilter }) {
+  const parts = describeFilter(filter);
+  return (
+    <span class="tags">
+      {(parts.length > 0 ? parts : ["Every stored event"]).map((part) => (
+        <span key={part} class="tag">
+          {part}
+        </span>
+      ))}
+    </span>
+  );
 }
 
 interface FiltersProps {
@@ -92,9 +105,7 @@ function MoreFilters({ filter }: { filter: EventFilter }) {
       return [name, isTime(name) && text ? new Date(text).toISOString() : text];
     });
     const chosen: EventFilter = { ...filter, ...Object.fromEntries(entries) };
-    if (chosen.from && chosen.to && chosen.from >= chosen.to) {
-      throw new Error(`“${LABELS.from}” must be earlier than “${LABELS.to}”.`);
-    }
+    checkPeriod(chosen);
     redirect(links.events(chosen));
   }
   return (
@@ -112,6 +123,10 @@ function MoreFilters({ filter }: { filter: EventFilter }) {
       </div>
     </Dialog>
   );
+}
+
+export function checkPeriod({ from, to }: EventFilter): void {
+  if (from && to && from >= to) throw new Error(`“${LABELS.from}” must be earlier than “${LABELS.to}”.`);
 }
 
 function describe(name: Name, value: string): string {

@@ -29,7 +29,8 @@ interface Top extends Listing<StoredEvent> {
 
 export function useLiveEvents(filter: EventFilter, size: number, every: number | null): Paged<StoredEvent> {
   return usePaged<StoredEvent, Top>("/events", { ...filter, order: "desc" }, size, {
-    every,
+    // Each poll could repeat the search.
+    every: filter.contains ? null : every,
     read: () => readTop(filter, size),
     update: (top) => update(top, filter, size),
   });
@@ -44,7 +45,7 @@ async function readTop(filter: EventFilter, size: number, requests?: number): Pr
   );
   const { latest, changes } = pages[0]!;
   const recent = { since: latest, cost: 0 };
-  return { ...listing, latest, changes, cost: examined(pages), recent, budget: 0, isStale: false, unchecked: [] };
+  return { ...listing, latest, changes, cost: listing.examined, recent, budget: 0, isStale: false, unchecked: [] };
 }
 
 async function update(before: Top, filter: EventFilter, size: number): Promise<Top> {
@@ -85,6 +86,7 @@ async function checkUnsettled(top: Top, filter: EventFilter): Promise<Top> {
     if (!ids.includes(event.id)) return [event];
     const detail = details[ids.indexOf(event.id)];
     if (!detail || !hasStatus(detail, filter)) return [];
+    if (detail.erased) return [detail];
     return [{ ...event, status: detail.status, statusByEndpoint: detail.statusByEndpoint }];
   });
   return { ...top, items, unchecked };
@@ -110,8 +112,13 @@ async function searchRecent(top: Top, filter: EventFilter, size: number): Promis
 }
 
 async function readSince(since: string, filter: EventFilter, size: number, requests?: number) {
-  const { items, more, pages } = await collect<StoredEvent, EventPage>("/events", { ...filter, since }, size, requests);
-  return { items, more, next: pages.at(-1)!.next, changes: pages[0]!.changes, cost: examined(pages) };
+  const { items, more, pages, examined } = await collect<StoredEvent, EventPage>(
+    "/events",
+    { ...filter, since },
+    size,
+    requests,
+  );
+  return { items, more, next: pages.at(-1)!.next, changes: pages[0]!.changes, cost: examined };
 }
 
 function withOnTop(top: Top, events: StoredEvent[], size: number): Top {
@@ -119,8 +126,4 @@ function withOnTop(top: Top, events: StoredEvent[], size: number): Top {
   const items = [...byId.values()].sort((a, b) => (a.id < b.id ? 1 : -1));
   const dropped = items.splice(size).length;
   return { ...top, items, ...(dropped > 0 && { more: true, next: items.at(-1)!.id, cost: top.cost - dropped }) };
-}
-
-function examined(pages: EventPage[]): number {
-  return pages.reduce((sum, page) => sum + page.examined, 0);
 }

@@ -16,8 +16,8 @@ const DOUBLE_CLICK_MS = 1000;
  * To these endpoints or, with none, to all that want it. `button` names what was pressed: the page may have moved on
  * between two presses, so that the second would otherwise ask for something else.
  */
-export async function replayEvent(id: string, names: string[], button: string): Promise<void> {
-  const body = { endpoints: names.length > 0 ? names : undefined, merge: true };
+export async function replayEvent(id: string, names: string[], button: string, force = false): Promise<void> {
+  const body = { endpoints: names.length > 0 ? names : undefined, merge: true, ...(force && { force }) };
   const options = { intent: `${id} ${button}`, lingerMs: DOUBLE_CLICK_MS, keepsBody: true };
   const isSecondTry = isLastInDoubt(options.intent);
   const { endpoints } = await change<{ endpoints: string[] }>("POST", path`/events/${id}/replay`, body, options);
@@ -57,7 +57,8 @@ function SendToDialog({ of: { id, statusByEndpoint } }: { of: EventDetail }) {
   async function run(form: FormData) {
     const names = form.getAll("endpoint").map(String);
     if (names.length === 0) throw new Error("Choose an endpoint.");
-    await replayEvent(id, names, `send to ${names}`);
+    const force = form.has("force");
+    await replayEvent(id, names, `${force ? "force" : "send"} to ${names}`, force);
   }
   const statuses = new Map(Object.entries(statusByEndpoint));
   return (
@@ -73,7 +74,17 @@ function SendToDialog({ of: { id, statusByEndpoint } }: { of: EventDetail }) {
           </CheckboxGroup>
         )}
       </Loaded>
+      <ForceCheckbox />
     </Dialog>
+  );
+}
+
+export function ForceCheckbox(state: { checked?: boolean; onChange?(isChecked: boolean): void }) {
+  const hint = "Sends under a new webhook-id, so a receiver that drops duplicates runs the event once more.";
+  return (
+    <Checkbox name="force" hint={hint} {...state}>
+      Force
+    </Checkbox>
   );
 }
 

@@ -31,11 +31,11 @@ export function refresh(): void {
 
 export async function request(path: string, init: RequestInit = {}, token = session.value.token): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...init.headers };
-  const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+  const signal = init.signal ?? AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   const response = await fetch(`/api${path}`, { ...init, headers, signal, cache: "no-store" }).catch(unreachable);
   if (response.ok) return response;
   if (response.status === 401 && token === session.value.token) {
-    signOut("The admin token is no longer accepted. Sign in again.");
+    signOut("The token is no longer accepted. Sign in again.");
   }
   const { message, code } = (await response.json().catch(() => undefined))?.error ?? {};
   throw new ApiError(message ?? `The gateway answered ${response.status}.`, response.status, code);
@@ -64,8 +64,12 @@ export async function answerOf<Answer>(response: Response): Promise<Answer> {
 }
 
 export async function download(path: string, fileName: string): Promise<void> {
+  save([await (await request(path)).blob()], fileName);
+}
+
+export function save(parts: BlobPart[], fileName: string): void {
   // Under the sender's own content type, a payload opened from this link would run as one of our pages.
-  const blob = new Blob([await (await request(path)).blob()], { type: "application/octet-stream" });
+  const blob = new Blob(parts, { type: "application/octet-stream" });
   const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -60,6 +60,6 @@ export function forgetDoubt(): void {
 }
 
 /** `randomUUID` exists only on https and localhost. */
-function newKey(): string {
+export function newKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }

@@ -1,17 +1,21 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type Query, queryString } from "../../gateway-helpers.ts";
-import { get } from "./api.ts";
+import { changes, get } from "./api.ts";
 import { type Resource, useResource } from "./resource.ts";
 import { remembered } from "./trail.ts";
 
 // A rare filter can return page after empty page. Past this many, the user decides whether to go on.
 const MAX_REQUESTS_A_STEP = 8;
+// One request of a search in bodies may examine thousands of events.
+const MAX_BODY_SEARCHES_A_STEP = 2;
 
 export interface Listing<Item> {
   items: Item[];
   more: boolean;
   /** Leads to what follows the items. Without it, the list is read again from its top. */
   next: string | null;
+  /** The events that were looked at to find the items. */
+  examined?: number;
   /** As the first page gave them. */
   total?: number | null;
   warnings?: string[];
@@ -25,7 +29,7 @@ export interface Paged<Item> extends Resource<Listing<Item>> {
   isLoadingMore: boolean;
 }
 
-type Stepped<Item> = Listing<Item> & { steps: number };
+type Stepped<Item> = Listing<Item> & { steps: number; revision: number };
 
 /** How a list's first step is kept current without reading it again and again. */
 export interface Feed<Top> {
@@ -35,7 +39,7 @@ export interface Feed<Top> {
   update(top: Top): Promise<Top>;
 }
 
-interface AnyPage<Item> extends Pick<Listing<Item>, "total" | "warnings"> {
+interface AnyPage<Item> extends Pick<Listing<Item>, "total" | "warnings" | "examined"> {
   data: Item[];
   next: string | null;
   more?: boolean;
@@ -46,8 +50,8 @@ export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>
   path: string,
   query: Query,
   size: number,
-  requests = MAX_REQUESTS_A_STEP,
-): Promise<Listing<Item> & { pages: Answer[] }> {
+  requests = requestsAStep(query),
+): Promise<Listing<Item> & { pages: Answer[]; examined: number }> {
   const items: Item[] = [];
   const pages: Answer[] = [];
   let next: string | null = null;
@@ -59,7 +63,12 @@ export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>
     next = page.next;
     more = page.more ?? page.next !== null;
   }
-  return { items, more, next, pages, total: pages[0]?.total, warnings: pages[0]?.warnings };
+  const examined = pages.reduce((sum, page) => sum + (page.examined ?? 0), 0);
+  return { items, more, next, pages, examined, total: pages[0]?.total, warnings: pages[0]?.warnings };
+}
+
+function requestsAStep(query: Query): number {
+  return query.contains ? MAX_BODY_SEARCHES_A_STEP : MAX_REQUESTS_A_STEP;
 }
 
 /** A list that grows by `size` items a step. Only its first step is live, and only if it has a feed. */
@@ -75,13 +84,19 @@ export function usePaged<Item, Top extends Listing<Item> = Listing<Item>>(
 
   async function read(shown: Listing<Item> | undefined): Promise<Listing<Item>> {
     if (feed && steps === 1) return shown ? feed.update(shown as Top) : feed.read();
-    if (!shown?.next) return collect(path, query, size * steps, MAX_REQUESTS_A_STEP * steps);
+    if (!shown?.next) return collect(path, query, size * steps, requestsAStep(query) * steps);
     const older = await collect<Item>(path, { ...query, since: shown.next }, size);
-    return { ...shown, more: older.more, next: older.next, items: [...shown.items, ...older.items] };
+    const examined = (shown.examined ?? 0) + older.examined;
+    return { ...shown, examined, more: older.more, next: older.next, items: [...shown.items, ...older.items] };
   }
   const resource = useResource<Stepped<Item>>(
     key,
-    async (shown) => ({ ...(await read(shown?.steps === 1 || steps > 1 ? shown : undefined)), steps }),
+    async (shown) => {
+      // Coming back from one of its results does not repeat a search in bodies, unless something was changed.
+      const [kept, revision] = [remembered<Stepped<Item>>(key, undefined), changes.value];
+      if (query.contains && kept?.steps === steps && kept.revision === revision) return kept;
+      return { ...(await read(shown?.steps === 1 || steps > 1 ? shown : undefined)), steps, revision };
+    },
     steps === 1 ? (feed?.every ?? null) : null,
     ({ items }) => items,
   );

@@ -20,6 +20,8 @@ export const links = {
   message: (id: string, recipient?: string) => path`#/emails/${id}` + queryString({ recipient }),
   suppressions: (prefix?: string) => `#/suppressions${queryString({ prefix })}`,
   endpoint: (name: string) => path`#/endpoints/${name}`,
+  quarantine: (source: string) => path`#/sources/${source}`,
+  audit: (filter: { token?: string; target?: string }) => `#/audit${queryString(filter)}`,
   search: (q: string) => `#/search${queryString({ q })}`,
 };
 

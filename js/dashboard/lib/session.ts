@@ -1,24 +1,36 @@
+import type { Holder } from "../../gateway-api.ts";
 import { Store } from "./store.ts";
 
 const KEY = "hooksieve.token";
 
 interface Session {
   token: string | null;
+  /** Whose it is. After a reload, the gateway has yet to say. */
+  holder?: Holder;
   /** Why the last session ended, if the user did not end it. */
   notice?: string;
 }
 
 export const session = new Store<Session>({ token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) });
 
-export function signIn(token: string, remember: boolean): void {
+export function signIn(token: string, holder: Holder, remember: boolean): void {
   (remember ? localStorage : sessionStorage).setItem(KEY, token);
-  session.set({ token });
+  session.set({ token, holder });
 }
 
 export function signOut(notice?: string): void {
   sessionStorage.removeItem(KEY);
   localStorage.removeItem(KEY);
   session.set({ token: null, notice });
+}
+
+/** The scopes that the dashboard's actions need. Each includes those before it. */
+const RANKS = ["read", "operate", "admin"] as const;
+export type Rank = (typeof RANKS)[number];
+
+/** A token's scopes never change, so a component need not subscribe to this. */
+export function may(needed: Rank): boolean {
+  return RANKS.slice(RANKS.indexOf(needed)).some((scope) => session.value.holder?.scopes.includes(scope));
 }
 
 // Signing out of a remembered session ends it in the other tabs too.

@@ -13,6 +13,7 @@ export const FILTER_LABELS = {
   tag: "Tag",
   messageId: "Message id",
   subjectLine: "Subject line",
+  contains: "Body contains",
 };
 
 export const ENDPOINT_LABELS = {

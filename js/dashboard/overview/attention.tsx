@@ -1,10 +1,12 @@
-import type { Alert, EndpointStats, SourceList } from "../../gateway-api.ts";
+import type { Alert, EndpointStats, Source, SourceList } from "../../gateway-api.ts";
 import type { List } from "../../gateway-helpers.ts";
 import { HoldNotice } from "../endpoints/holds.tsx";
 import { get } from "../lib/api.ts";
-import { sentence } from "../lib/format.ts";
+import { plural, sentence } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
+import { may } from "../lib/session.ts";
+import { useKept } from "../quarantine/summary.tsx";
 import { troubleOf } from "../sources/trouble.ts";
 import { Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
@@ -42,12 +44,7 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
         </Notice>
       ))}
       {broken.map((source) => (
-        <Notice key={source.name} tone="warn" action={<Go to="#/sources">See sources</Go>}>
-          <b>
-            The source {source.name} {source.error ? "cannot accept" : "is not accepting"} events.
-          </b>{" "}
-          {troubleOf(source)}
-        </Notice>
+        <SourceNotice key={source.name} of={source} />
       ))}
       {sources?.data.flatMap(({ name, warnings }) =>
         warnings.map((warning) => (
@@ -62,7 +59,7 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
         </Notice>
       )}
       {!hasEndpoints && (
-        <Notice tone="warn" action={<Go to="#/endpoints">Add an endpoint</Go>}>
+        <Notice tone="warn" action={may("admin") && <Go to="#/endpoints">Add an endpoint</Go>}>
           <b>There is no endpoint yet.</b> Events are stored, and can be replayed to one later.
         </Notice>
       )}
@@ -70,7 +67,27 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
   );
 }
 
+function SourceNotice({ of: source }: { of: Source }) {
+  const [kept] = useKept(source.name).data ?? [];
+  const action = kept?.requests ? (
+    <Go to={links.quarantine(source.name)}>See the quarantine</Go>
+  ) : (
+    <Go to="#/sources">See sources</Go>
+  );
+  return (
+    <Notice tone="warn" action={action}>
+      <b>
+        The source {source.name} {source.error ? "cannot accept" : "is not accepting"} events.
+      </b>{" "}
+      {troubleOf(source)}{" "}
+      {!!kept?.requests &&
+        `Its quarantine ${kept.full ? "is full, with" : "holds"} ${plural(kept.requests, "request")}.`}
+    </Notice>
+  );
+}
+
 function Remedy({ for: { kind, subject } }: { for: Alert }) {
+  if (kind === "source_refusing") return <Go to={links.quarantine(subject)}>See the quarantine</Go>;
   if (kind === "attempts_exhausted") {
     return <Go to={links.events({ endpoint: subject, status: "failed" })}>See failed events</Go>;
   }

@@ -83,7 +83,7 @@ function Totals({ stats, source }: { stats: Stats; source: string | undefined })
         note={`In ${range}; ${plural(totals.duplicates, "duplicate")} dropped`}
         href={allStored ? links.events({ source, from }) : undefined}
       />
-      <Tile label="Refused" value={count(totals.refused)} note={`In ${range}; never stored`} />
+      <Tile label="Refused" value={count(totals.refused)} note={`In ${range}; never forwarded`} />
       <Tile label="Successful attempts" value={count(totals.delivered)} note={`In ${range}`} />
       <Tile
         label="Median latency"

@@ -6,11 +6,14 @@ import { collect } from "../lib/paging.ts";
 
 // Each costs a request.
 const MAX_GUESSED_TAGS = 10;
+const MAX_CONTAINS_BYTES = 512;
 
 export interface Findings {
   /** Of the event that has this as its id in the gateway. */
   eventId?: string;
   address?: string;
+  /** What to look for in bodies, unless it is too long for that. */
+  contains?: string;
   /** The filters under which there are emails, and other events. */
   emails: EventFilter[];
   events: EventFilter[];
@@ -25,7 +28,9 @@ export async function findEverything(typed: string): Promise<Findings> {
   // From `<id@host>`, `Ada <ada@example.com>` or a mailto: link.
   const bare = (/<([^<>]+)>$/.exec(text)?.[1] ?? text).replace(/^mailto:/i, "").trim();
   const address = bare.includes("@") ? bare : undefined;
-  const none: Findings = { address, emails: [], events: [], similar: [], unfinished: [] };
+  const needle = (address ?? text).trim();
+  const contains = new Blob([needle]).size <= MAX_CONTAINS_BYTES ? needle : undefined;
+  const none: Findings = { address, contains, emails: [], events: [], similar: [], unfinished: [] };
   if (/^evt_[0-9a-f]{18}$/.test(text) && (await find(path`/events/${text}`))) return { ...none, eventId: text };
 
   const tag = text.replace(/=\s*(["'])(.*)\1$/, "=$2");
@@ -52,7 +57,7 @@ export async function findEverything(typed: string): Promise<Findings> {
   const unfinished = [...bySubjectLine.unfinished, ...byEvent.unfinished];
   const isFound = bySubjectLine.found.length + byEvent.found.length > 0;
   const similar = isFound ? [] : recent.filter(({ recipient }) => recipient.includes(bare.toLowerCase()));
-  return { address, emails: bySubjectLine.found, events: byEvent.found, similar, unfinished };
+  return { ...none, emails: bySubjectLine.found, events: byEvent.found, similar, unfinished };
 }
 
 /** The API takes a tag's exact name and value. For `1042` or `Order #1042`, names are taken from recent emails. */

@@ -1,4 +1,7 @@
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import type { Holder } from "../../gateway-api.ts";
+import { AuditPage } from "../access/audit-page.tsx";
+import { TokensPage } from "../access/tokens-page.tsx";
 import { MessagePage } from "../email/message-page.tsx";
 import { MessagesPage } from "../email/messages-page.tsx";
 import { SuppressionsPage } from "../email/suppressions-page.tsx";
@@ -12,27 +15,35 @@ import { session } from "../lib/session.ts";
 import { useStore } from "../lib/store.ts";
 import { formerScroll } from "../lib/trail.ts";
 import { OverviewPage } from "../overview/overview-page.tsx";
+import { QuarantinePage } from "../quarantine/quarantine-page.tsx";
 import { SearchPage } from "../search/search-page.tsx";
 import { SourcesPage } from "../sources/sources-page.tsx";
 import { closeDialogs, DialogOutlet } from "../ui/dialog.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Toasts } from "../ui/toast.tsx";
+import { AskingForHolder } from "./holder.tsx";
 import { Sidebar, TopBar } from "./navigation.tsx";
 import { useShortcuts } from "./shortcuts.tsx";
 import { SignIn } from "./sign-in.tsx";
 
 export function App() {
-  const { token, notice } = useStore(session);
+  const { token, holder, notice } = useStore(session);
   return (
     <>
-      {token === null ? <SignIn notice={notice} /> : <Shell />}
+      {token === null ? (
+        <SignIn notice={notice} />
+      ) : holder ? (
+        <Shell holder={holder} />
+      ) : (
+        <AskingForHolder token={token} />
+      )}
       {/* Outside the shell, so that a secret on show outlasts the session. */}
       <DialogOutlet />
     </>
   );
 }
 
-function Shell() {
+function Shell({ holder }: { holder: Holder }) {
   const current = useStore(route);
   const main = useRef<HTMLElement>(null);
   const place = `${current.section}/${current.id ?? ""}`;
@@ -49,7 +60,7 @@ function Shell() {
   return (
     <div class="shell">
       <Sidebar section={current.section} />
-      <TopBar searched={current.section === "search" ? (current.query.q ?? "") : ""} />
+      <TopBar holder={holder} searched={current.section === "search" ? (current.query.q ?? "") : ""} />
       <main ref={main} tabIndex={-1}>
         <Page key={place} {...current} />
       </main>
@@ -79,7 +90,11 @@ function Page({ section, id, query }: Route) {
     case "endpoints":
       return id ? <EndpointPage name={id} /> : <EndpointsPage />;
     case "sources":
-      return <SourcesPage />;
+      return id ? <QuarantinePage source={id} /> : <SourcesPage />;
+    case "audit":
+      return <AuditPage token={query.token ?? ""} target={query.target ?? ""} />;
+    case "tokens":
+      return <TokensPage />;
     case "search":
       return <SearchPage text={(query.q ?? "").trim()} />;
     default:

@@ -1,11 +1,13 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Holder } from "../../gateway-api.ts";
 import { refresh } from "../lib/api.ts";
 import { links, navigate } from "../lib/router.ts";
 import { signOut } from "../lib/session.ts";
 import { Button } from "../ui/button.tsx";
 import { VERBATIM } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { SECTIONS } from "./sections.ts";
+import { HolderButton } from "./holder.tsx";
+import { sections } from "./sections.ts";
 import { showShortcuts } from "./shortcuts.tsx";
 import { switchTheme } from "./theme.ts";
 
@@ -23,8 +25,13 @@ export function Sidebar({ section }: { section: string }) {
     <aside class="sidebar">
       <Brand />
       <nav aria-label="Sections">
-        {SECTIONS.map(({ path, title, icon }) => (
-          <a key={path} href={`#/${path}`} aria-current={path === section ? "page" : undefined}>
+        {sections().map(({ path, title, icon, isAboutAccess }) => (
+          <a
+            key={path}
+            href={`#/${path}`}
+            class={isAboutAccess ? "wide-only" : undefined}
+            aria-current={path === section ? "page" : undefined}
+          >
             <Icon name={icon} />
             {title}
           </a>
@@ -35,7 +42,7 @@ export function Sidebar({ section }: { section: string }) {
   );
 }
 
-export function TopBar({ searched }: { searched: string }) {
+export function TopBar({ searched, holder }: { searched: string; holder: Holder }) {
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => void (input.current!.value = searched), [searched]);
 
@@ -55,11 +62,12 @@ export function TopBar({ searched }: { searched: string }) {
           id="search"
           type="search"
           aria-label="Search"
-          placeholder="Recipient, order = 1042, message or event id"
+          placeholder="Recipient, order = 1042, an id, or any text in a body"
           {...VERBATIM}
         />
         <kbd>/</kbd>
       </form>
+      <HolderButton of={holder} />
       <span class="wide-only">
         <Button kind="quiet" icon="keyboard" label="Keyboard shortcuts" onClick={showShortcuts} />
       </span>

@@ -1,14 +1,14 @@
 import { useLayoutEffect } from "preact/hooks";
 import { navigate } from "../lib/router.ts";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
-import { SECTIONS } from "./sections.ts";
+import { sections } from "./sections.ts";
 
-const HELP: [keys: string[], does: string][] = [
+const help = (): [keys: string[], does: string][] => [
   [["/"], "Search"],
   [["j"], "Next row"],
   [["k"], "Previous row"],
   [["Enter"], "Open the row"],
-  ...SECTIONS.map(({ key, title }): [string[], string] => [["g", key], `Go to ${title}`]),
+  ...sections().map(({ key, title }): [string[], string] => [["g", key], `Go to ${title}`]),
   [["?"], "Show this list"],
 ];
 
@@ -32,7 +32,7 @@ export function showShortcuts(): void {
   openDialog(
     <Dialog title="Keyboard shortcuts">
       <ul class="shortcuts">
-        {HELP.map(([keys, does]) => (
+        {help().map(([keys, does]) => (
           <li key={does}>
             <span>{does}</span>
             {keys.map((key) => (
@@ -51,7 +51,7 @@ function findShortcut(event: KeyboardEvent, previousKey: string): (() => void) |
   if (metaKey || ctrlKey || altKey) return key === "k" && !altKey ? focusSearch : undefined;
   if (target.matches("input, textarea, select")) return key === "Escape" ? () => target.blur() : undefined;
 
-  const section = previousKey === "g" && SECTIONS.find((section) => section.key === key);
+  const section = previousKey === "g" && sections().find((section) => section.key === key);
   if (section) return () => navigate(`#/${section.path}`);
   return { "/": focusSearch, "?": showShortcuts, j: () => moveRow(1), k: () => moveRow(-1) }[key];
 }

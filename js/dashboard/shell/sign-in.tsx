@@ -1,12 +1,18 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Holder } from "../../gateway-api.ts";
 import { pastedToken } from "../../gateway-helpers.ts";
-import { type ApiError, request } from "../lib/api.ts";
+import { answerOf, type ApiError, request } from "../lib/api.ts";
 import { useAction } from "../lib/resource.ts";
 import { signIn } from "../lib/session.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox, Field, formText } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Brand } from "./navigation.tsx";
+
+const REFUSALS = new Map<string | undefined, string>([
+  ["unauthorized", "That is not one of this gateway's tokens."],
+  ["forbidden", "That token is valid, but the dashboard needs one with the scope read, operate or admin."],
+]);
 
 export function SignIn({ notice }: { notice: string | undefined }) {
   const input = useRef<HTMLInputElement>(null);
@@ -29,7 +35,10 @@ export function SignIn({ notice }: { notice: string | undefined }) {
           <h1>Sign in</h1>
           <p class="muted">to the gateway at {location.host}</p>
         </div>
-        <Field label="Admin token" hint="The Worker secret ADMIN_TOKEN. Under wrangler dev, it is in .dev.vars.">
+        <Field
+          label="Admin token or named token"
+          hint="The admin token is the Worker secret ADMIN_TOKEN. Under wrangler dev, it is in .dev.vars."
+        >
           <input ref={input} name="token" type="password" autocomplete="current-password" required />
         </Field>
         <Checkbox name="remember">Stay signed in on this device</Checkbox>
@@ -45,8 +54,8 @@ export function SignIn({ notice }: { notice: string | undefined }) {
 async function checkToken(form: FormData): Promise<void> {
   const token = pastedToken(formText(form, "token"));
   if (/[^ -~]/.test(token)) throw new Error("The token has a character that is not ASCII. Copy it again.");
-  await request("/endpoints", {}, token).catch((error: ApiError) => {
-    throw error.code === "unauthorized" ? new Error("That is not this gateway's admin token.") : error;
+  const response = await request("/me", {}, token).catch((error: ApiError) => {
+    throw new Error(REFUSALS.get(error.code) ?? error.message);
   });
-  signIn(token, form.has("remember"));
+  signIn(token, await answerOf<Holder>(response), form.has("remember"));
 }

@@ -4,6 +4,7 @@ import { get } from "../lib/api.ts";
 import { count, plural } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
+import { type Kept, QuarantineSummary, useKept } from "../quarantine/summary.tsx";
 import { CopyField } from "../ui/button.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
 import { Empty, Loaded, Notice, Warnings } from "../ui/states.tsx";
@@ -22,6 +23,7 @@ secret = "STRIPE_SECRET"`;
 export function SourcesPage() {
   const load = () => Promise.all([get<SourceList>("/sources"), get<List<Refusal>>("/refusals")]);
   const resource = useResource("sources", load, 10);
+  const kept = useKept();
   return (
     <>
       <PageHeader title="Sources" about="Who sends you webhooks. They are set in wrangler.toml." />
@@ -33,10 +35,12 @@ export function SourcesPage() {
                 {error}
               </Notice>
             ))}
+            {kept.error && <Notice tone="warn">The quarantines could not be read. {kept.error.message}</Notice>}
             {sources.data.map((source) => (
               <SourceCard
                 key={source.name}
                 source={source}
+                kept={kept.data?.find(({ name }) => name === source.name)}
                 refusals={refusals.data.filter((refusal) => refusal.source === source.name)}
               />
             ))}
@@ -55,7 +59,7 @@ export function SourcesPage() {
   );
 }
 
-function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] }) {
+function SourceCard({ source, refusals, kept }: { source: Source; refusals: Refusal[]; kept: Kept | undefined }) {
   const { name, status, provider, mode, shards, secrets, warnings, ownAnswer, setupToken, unconfirmed } = source;
   const trouble = troubleOf(source);
   const title = (
@@ -111,7 +115,23 @@ function SourceCard({ source, refusals }: { source: Source; refusals: Refusal[] 
             </div>
           )}
         </div>
-        <Refusals of={refusals} />
+        <div class="stack">
+          {kept && (
+            <div>
+              <h3>
+                Quarantine
+                {kept.requests > 0 && (
+                  <>
+                    {" "}
+                    · <a href={links.quarantine(name)}>See the requests</a>
+                  </>
+                )}
+              </h3>
+              <QuarantineSummary source={name} kept={kept} />
+            </div>
+          )}
+          <Refusals of={refusals} />
+        </div>
       </div>
     </Card>
   );

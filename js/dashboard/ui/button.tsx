@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useAction } from "../lib/resource.ts";
+import { may, type Rank } from "../lib/session.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { toast } from "./toast.tsx";
 
@@ -12,12 +13,14 @@ interface ButtonProps {
   type?: "submit";
   busy?: boolean;
   disabled?: boolean;
+  /** A token without this scope is not offered it. */
+  needs?: Rank;
   /** While what it returns is pending, the button is busy. A failure becomes a toast. */
   onClick?(): unknown;
   children?: ComponentChildren;
 }
 
-export function Button({ kind, icon, label, type, busy, disabled, onClick, children }: ButtonProps) {
+export function Button({ kind, icon, label, type, busy, disabled, needs, onClick, children }: ButtonProps) {
   const action = useAction(async () => {
     try {
       await onClick?.();
@@ -25,6 +28,7 @@ export function Button({ kind, icon, label, type, busy, disabled, onClick, child
       toast((error as Error).message, true);
     }
   });
+  if (needs && !may(needs)) return null;
   return (
     <button
       type={type ?? "button"}

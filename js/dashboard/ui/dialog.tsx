@@ -47,12 +47,14 @@ interface DialogProps {
     disabled?: boolean;
     run(form: FormData): Promise<ComponentChildren | void>;
   };
+  /** The button that closes it, where "Cancel" or "Done" would mislead. */
+  closeLabel?: string;
   /** It shows something that cannot be shown again. */
   isPrecious?: boolean;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, submit, isPrecious = false, children }: DialogProps) {
+export function Dialog({ title, submit, closeLabel, isPrecious = false, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const entry = useContext(OwnEntry)!;
   const titleId = useId();
@@ -96,7 +98,7 @@ export function Dialog({ title, submit, isPrecious = false, children }: DialogPr
         {action.error && <Notice tone="bad">{action.error}</Notice>}
         <footer>
           <Button disabled={action.busy || isSettling} onClick={close}>
-            {submit ? "Cancel" : "Done"}
+            {closeLabel ?? (submit ? "Cancel" : "Done")}
           </Button>
           {submit && (
             <Button

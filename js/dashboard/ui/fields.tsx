@@ -31,10 +31,11 @@ interface CheckboxProps {
   checked?: boolean;
   /** With this, `checked` is its present state and not its first. */
   onChange?(isChecked: boolean): void;
+  hint?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Checkbox({ name, value = "on", checked, onChange, children }: CheckboxProps) {
+export function Checkbox({ name, value = "on", checked, onChange, hint, children }: CheckboxProps) {
   const state = onChange ? { checked } : { defaultChecked: checked };
   return (
     <label class="checkbox">
@@ -45,7 +46,10 @@ export function Checkbox({ name, value = "on", checked, onChange, children }: Ch
         {...state}
         onChange={(event) => onChange?.(event.currentTarget.checked)}
       />
-      <span>{children}</span>
+      <span>
+        {children}
+        {hint && <small> {hint}</small>}
+      </span>
     </label>
   );
 }
