@@ -124,7 +124,11 @@ impl BodyScan {
 
 /// Letter by letter, since a whole text's last sigma would get another form than the same letter within a longer one.
 fn in_lower_case(text: &str) -> String {
-    text.chars().flat_map(char::to_lowercase).collect()
+    let mut lower = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_ascii() { lower.push(letter.to_ascii_lowercase()) } else { lower.extend(letter.to_lowercase()) }
+    }
+    lower
 }
 
 fn form_decoded(bytes: &[u8]) -> Vec<u8> {

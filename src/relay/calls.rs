@@ -64,6 +64,9 @@ const REPEATS: Patience = Patience::Repeats(&[50, 500]);
 const BRIEF: Patience = Patience::GivesUpAfter(2 * SECOND);
 const BOUNDED: Patience = Patience::GivesUpAfter(5 * SECOND);
 
+/// About what it takes to store an event.
+const WAIT_FOR_SENDERS: Millis = 5;
+
 const NEWER_MARK: &[u8] = b"2 ";
 
 /// The answer to a call that is not JSON, and that its caller reads as it comes.
@@ -249,7 +252,8 @@ on_the_wire! {
     pub struct CountShare { pub filter: Filter, pub cleanup: Option<CleanupKind>, pub endpoints: Vec<EndpointId>, pub position: Seq }
     /// Each event's, from this byte on.
     pub struct ExportBodies(pub Vec<(Seq, usize)>);
-    pub struct TakeGlance;
+    /// With `refused_at`, a shard that has accepted nothing since then is to report as soon as it does.
+    pub struct TakeGlance { pub refused_at: Option<Millis> }
     /// Of the email messages with these ids.
     pub struct GetTimelines(pub Vec<String>);
     pub struct GetRecipientTimelines(pub Vec<Addressed>);
@@ -386,6 +390,17 @@ on_the_wire! {
         /// The sources in proxy mode whose requests this change leaves with nobody to answer them.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub unanswered_sources: Vec<String>,
+    }
+}
+
+impl ToShard {
+    /// Calls that read many bodies come one after another. Each waits first, so that senders get in between.
+    pub fn wait_for_senders(&self) -> Option<Millis> {
+        match self {
+            Self::ListEvents(call) if call.filter.contains.is_some() => Some(WAIT_FOR_SENDERS),
+            Self::CountShare(_) | Self::ExportBodies(_) => Some(WAIT_FOR_SENDERS),
+            _ => None,
+        }
     }
 }
 

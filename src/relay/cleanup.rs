@@ -92,7 +92,9 @@ impl CleanupKind {
     /// Takes all the fields that are left. An empty one is refused, since a variable that was never set must not widen it.
     pub fn take_filter(self, fields: Fields) -> Result<Filter> {
         let given = Map::from(fields);
-        let is_blank = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
+        // A lone `!` is a pattern that excludes nothing.
+        let is_blank =
+            |value: &Value| value.is_null() || value.as_str().is_some_and(|text| matches!(text.trim(), "" | "!"));
         if let Some((name, _)) = given.iter().find(|(_, value)| is_blank(value)) {
             return Err(invalid!("`{}` is empty. Give it a value, or leave it out.", clip(name, 40)));
         }

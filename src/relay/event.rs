@@ -12,6 +12,9 @@ use super::text::format_time;
 use crate::email::Email;
 use crate::email::heading::Heading;
 
+/// A multiple of three, so that the parts of a larger body can be joined in base64.
+pub const EXPORTED_PART_BYTES: usize = 768 * 1024;
+
 /// What a filter asks about an event, beyond its source, time and status.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::calls::ExportBodies;
 use super::cursor::{Cursor, EventId};
-use super::event::{BodyText, ExportedBody, StoredEvent};
+use super::event::{BodyText, EXPORTED_PART_BYTES, ExportedBody, StoredEvent};
 use super::filter::Filter;
 use super::listing::Shards;
 use super::network::{Network, each};
@@ -14,8 +14,10 @@ use super::placement::ShardName;
 use super::summary::Directory;
 use super::{Problem, Result, Seq, ShardNumber};
 
-const EVENTS_PER_PAGE: usize = 1000;
-const BYTES_PER_PART: usize = 1024 * 1024;
+/// For one call to a shard, and for the calls that are made at once.
+const EVENTS_PER_CALL: usize = 500;
+const BYTES_PER_CALL: usize = 512 * 1024;
+const BYTES_AT_ONCE: usize = 4 * BYTES_PER_CALL;
 
 /// A request may make 1,000 calls. The rest are for finishing a body of the largest size.
 const MOST_CALLS: usize = 900;
@@ -66,7 +68,7 @@ impl<N: Network> Export<N> {
         let Some(cursor) = self.cursor.take() else { return Ok(()) };
         self.resume_at = cursor.to_string();
         let shards = Shards::of(&self.network, &self.directory, &self.filter);
-        let page = shards.page(&self.filter, false, cursor, self.events_left.min(EVENTS_PER_PAGE)).await?.page;
+        let page = shards.page_of_shares(&self.filter, false, cursor, EVENTS_PER_CALL, self.events_left).await?.page;
         self.calls_left -= shards.names.len();
         if page.items.is_empty() {
             self.resume_at = page.next.to_string();
@@ -77,12 +79,13 @@ impl<N: Network> Export<N> {
 
     async fn next_lines(&mut self) -> Result<String> {
         let (mut count, mut bytes) = (0, 0);
+        let most = BYTES_AT_ONCE.min(BYTES_PER_CALL * self.directory.shards_for(&self.filter).len());
         for event in &self.listed {
-            // A body that takes several parts is thus the last.
-            if bytes >= BYTES_PER_PART / 2 {
+            (count, bytes) = (count + 1, bytes + event.size);
+            // A body that takes several parts leaves its line open, so it must be the last.
+            if bytes >= most || event.size > EXPORTED_PART_BYTES {
                 break;
             }
-            (count, bytes) = (count + 1, bytes + event.size);
         }
         let events = Vec::from_iter(self.listed.drain(..count));
         let ids = Vec::from_iter(events.iter().filter(|event| !event.erased).filter_map(|one| EventId::parse(&one.id)));

@@ -45,7 +45,19 @@ impl<'a, N: Network> Shards<'a, N> {
     }
 
     pub async fn page(&self, filter: &Filter, emails_only: bool, cursor: Cursor, limit: usize) -> Result<EventPage> {
-        let share = limit.min(MOST_FETCHED / self.names.len().max(1));
+        self.page_of_shares(filter, emails_only, cursor, limit, limit).await
+    }
+
+    /// With up to `share` events from each shard.
+    pub async fn page_of_shares(
+        &self,
+        filter: &Filter,
+        emails_only: bool,
+        cursor: Cursor,
+        share: usize,
+        limit: usize,
+    ) -> Result<EventPage> {
+        let share = share.min(limit).min(MOST_FETCHED / self.names.len().max(1));
         let list = |number| {
             let (order, position) = (cursor.order(), cursor.position(number));
             ListEvents { filter: filter.clone(), emails_only, order, position, limit: share }

@@ -1,4 +1,5 @@
 // Many events in few requests, and a `kill -9` in the middle of what is done to them.
+// @ts-nocheck: a test helper, though the benchmarks import it too.
 import assert from "node:assert/strict";
 import { sign } from "../../dist/index.js";
 import { PROBE, SECRET, until } from "./harness.js";

@@ -48,6 +48,7 @@ describe("a cancellation", { concurrency: 3 }, () => {
       for (const [filter, expected] of [
         [{ typ: "a" }, /^400 `typ` is not known/],
         [{ source: "main", type: " " }, /^400 `type` is empty/],
+        [{ type: "!" }, /^400 `type` is empty/],
         [{ source: "main", contains: null }, /^400 `contains` is empty/],
         [{ source: "main", force: true }, /^400 `force` is not known/],
         [{ endpoint: "ap" }, /^404 /],

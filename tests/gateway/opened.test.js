@@ -37,7 +37,8 @@ describe("a request that is not passed on as it came", { concurrency: 2 }, () =>
     const sources = Object.fromEntries(
       senders.map(({ name, provider, mode }) => [
         name,
-        { provider, mode, secret: Object.keys(secrets), diagnose: true },
+        // A quarantine keeps a refused request whole, to verify it again.
+        { provider, mode, secret: Object.keys(secrets), diagnose: true, quarantine: false },
       ]),
     );
     const { gateway, origin } = await setUp(t, { sources, secrets });

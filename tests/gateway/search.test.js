@@ -81,7 +81,7 @@ describe("bodies", { concurrency: 3 }, () => {
     const calls = async () => (await gateway.probe(SHARDS[0])).calls;
     const before = await calls();
     const { data, more, examined } = await gateway.ok("GET", "/api/events?contains=cus_123");
-    assert.deepEqual([data.length, more, examined >= COUNT], [3, false, true]);
+    assert.deepEqual([data.length, more, examined >= COUNT && examined < 2 * COUNT], [3, false, true]);
     assert.ok((await calls()) - before >= COUNT / 2 / 512);
   });
 

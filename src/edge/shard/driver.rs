@@ -51,6 +51,9 @@ impl Driver {
         if let ToShard::GetBody(GetBody(seq)) = call {
             return self.body_response(*seq);
         }
+        if let Some(time) = call.wait_for_senders() {
+            host::sleep(time).await;
+        }
         let enrolments = self.engine.borrow().enrolments(call);
         for enrolment in enrolments {
             let assignment = self.stubs.call_control(&enrolment).await?;

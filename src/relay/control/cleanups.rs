@@ -88,7 +88,8 @@ impl<T: ControlTables> Control<T> {
     async fn report_on(&self, cleanup: &Cleanup, network: &impl Network) -> Report {
         let (registry, mut report) = (self.registry(), Report::default());
         let shards = registry.shards().filter(|(_, shard)| cleanup.filter.includes_source(&shard.source));
-        for glance in each(shards.map(async |(_, shard)| network.call(shard, &TakeGlance).await.ok())).await {
+        let call = TakeGlance { refused_at: None };
+        for glance in each(shards.map(async |(_, shard)| network.call(shard, &call).await.ok())).await {
             let progress = glance.as_ref().and_then(|glance| glance.cleanups.get(&cleanup.id));
             report.is_unfinished |= progress.is_none_or(|progress| progress.is_walking());
             report.counts += progress.map(|progress| progress.counts).unwrap_or_default();

@@ -18,6 +18,7 @@ const PUBLISHED: &str = "published_whole";
 impl<T: ControlTables> Control<T> {
     pub(super) fn enrol(&self, Enrol { shard, layout }: &Enrol, now: Millis) -> Result<Assignment> {
         self.change(now, |registry| registry.enrol(&shard.source, *layout))?;
+        self.look_at_refusing_soon(now)?;
         let registry = self.registry();
         let (number, _) =
             registry.shards().find(|(_, name)| *name == shard).ok_or_else(|| Problem::not_found("shard"))?;

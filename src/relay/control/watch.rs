@@ -83,24 +83,21 @@ impl<T: ControlTables> Control<T> {
         wakes.min().map_or(Ok(()), |at| self.wake(at, now))
     }
 
-    /// The configured sources whose records pass the test.
-    pub(super) fn watched_sources(&self, test: impl Fn(&SourceRecord) -> bool) -> BTreeSet<String> {
+    /// The configured sources whose records pass the test, each with the time of its latest refusal.
+    pub(super) fn watched_sources(&self, test: impl Fn(&SourceRecord) -> bool) -> BTreeMap<String, Millis> {
         let watch = self.watch.borrow();
         let passing =
             watch.sources.iter().filter(|(name, record)| self.config.sources.contains_key(*name) && test(record));
-        passing.map(|(name, _)| name.clone()).collect()
+        passing.filter_map(|(name, record)| Some((name.clone(), record.refusals.entries.front()?.at))).collect()
     }
 
-    /// Returns the source's record as it then is.
-    pub(super) fn note_verified(&self, source: &str, verified_at: Option<Millis>) -> SourceRecord {
+    pub(super) fn note_verified(&self, source: &str, verified_at: Option<Millis>) {
         let mut watch = self.watch.borrow_mut();
-        let record = watch.sources.entry(source.into()).or_default();
-        if verified_at > record.verified_at {
+        if let Some(record) = watch.sources.get_mut(source).filter(|record| verified_at > record.verified_at) {
             record.verified_at = verified_at;
             // Without this, the shards are only asked again.
             let _ = self.tables.save_source_record(source, record);
         }
-        record.clone()
     }
 
     /// Says when to ask again, if refusals are still held in memory.
@@ -164,6 +161,7 @@ impl<T: ControlTables> Control<T> {
             }
             storage::save(&self.tables, "reported_at", &latest)?;
         }
+        self.look_at_refusing_soon(now)?;
         self.report(&call.reporter, call.troubles.clone(), now)
     }
 

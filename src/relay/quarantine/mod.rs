@@ -88,7 +88,10 @@ impl<T: QuarantineTables> Quarantine<T> {
     async fn enrol(&self, source: &str, network: &impl Network) -> Result<()> {
         if self.tally.borrow().source.is_none() {
             network.call_control(&EnrolQuarantine(source.into())).await?;
-            self.change(|tally| Ok(tally.source = Some(source.into())))?;
+            self.change(|tally| {
+                tally.source = Some(source.into());
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -157,7 +160,8 @@ impl<T: QuarantineTables> Quarantine<T> {
                         (tally.requests.saturating_sub(1), tally.bytes.saturating_sub(size));
                 }
             }
-            Ok(note(tally))
+            note(tally);
+            Ok(())
         })
     }
 

@@ -67,8 +67,13 @@ impl<T: Tables> Engine<T> {
         Ok(Summary { revision, counters, series, bytes: self.measure()?, reserved, verified_at, unsettled })
     }
 
-    pub(super) fn glance(&mut self) -> Result<Glance> {
+    pub(super) fn glance(&mut self, refused_at: Option<Millis>, now: Millis) -> Result<Glance> {
         self.catch_up(MOST_CAUGHT_UP)?;
+        if refused_at.is_some() && self.verified_at() < refused_at && !self.ledger.is_awaited {
+            self.ledger.is_awaited = true;
+            // Without this, the cron is the first to notice the recovery.
+            let _ = self.save_ledger(now);
+        }
         let queueing = self.ledger.replays.iter().filter(|(_, progress)| progress.is_queueing());
         let queueing_replays = queueing.map(|(id, _)| *id).collect();
         Ok(Glance { verified_at: self.verified_at(), cleanups: self.ledger.cleanups.clone(), queueing_replays })

@@ -48,6 +48,9 @@ pub struct Ledger {
     /// A later report has had no answer, so the control object may believe either.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_report_in_doubt: bool,
+    /// The source is refusing, and the control object waits to hear that it has accepted something.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_awaited: bool,
 }
 
 /// One endpoint's account in this shard.
@@ -102,6 +105,8 @@ impl Ledger {
         self.totals += counts;
         if counts.accepted + counts.duplicates > 0 {
             self.verified_at = self.verified_at.max(Some(at));
+            // Any report has it look.
+            self.is_report_in_doubt |= std::mem::take(&mut self.is_awaited);
         }
         *self.recent.entry(floor(at, MINUTE)).or_default() += counts;
     }

@@ -46,9 +46,9 @@ impl<T: Tables> Engine<T> {
                 break None;
             }
             let chunk = self.candidates(Query { filter, emails_only, order }, position, size)?;
+            let (is_last, examined_before) = (chunk.len() < size, examined);
             examined += chunk.len();
-            let is_last = chunk.len() < size;
-            for found in chunk {
+            for (index, found) in chunk.into_iter().enumerate() {
                 let seq = found.seq;
                 if is_listed(filter, &found) {
                     if items.len() == limit {
@@ -57,7 +57,10 @@ impl<T: Tables> Engine<T> {
                     match self.holds_text(seq, search.as_mut())? {
                         Some(true) => items.push((seq, found.event)),
                         Some(false) => {}
-                        None => break 'search Some(if order == Order::Asc { seq - 1 } else { seq + 1 }),
+                        None => {
+                            examined = examined_before + index;
+                            break 'search Some(if order == Order::Asc { seq - 1 } else { seq + 1 });
+                        }
                     }
                 }
                 position = seq;

@@ -56,7 +56,7 @@ impl<T: Tables> Engine<T> {
                 let bodies = call.0.iter().map(|(seq, start)| self.exported_body(*seq, *start));
                 encode_answer(call, bodies.collect::<Result<_>>()?)
             }
-            ToShard::TakeGlance(call) => encode_answer(call, self.glance()?),
+            ToShard::TakeGlance(call) => encode_answer(call, self.glance(call.refused_at, now)?),
             ToShard::GetTimelines(call) => encode_answer(call, self.message_timelines(&call.0)?),
             ToShard::GetRecipientTimelines(call) => encode_answer(call, self.recipient_timelines(&call.0)?),
             ToShard::GetTypes(call) => encode_answer(call, self.types()?),

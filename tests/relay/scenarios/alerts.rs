@@ -118,7 +118,10 @@ fn a_source_that_refuses_and_has_accepted_nothing_since_is_announced_and_does_no
     rig.world.crash(&rig.control());
     rig.run_for(DAY);
     assert_eq!(rig.control().disk.alarm.get(), None, "an open alert keeps no alarm going");
-    assert_eq!(alerts_after(0, MINUTE), [(true, true), (true, false)]);
+    rig.send(1);
+    rig.run_for(5 * SECOND);
+    assert_eq!(rig.alerts()[1..], [(TroubleKind::SourceRefusing, false)], "the recovery does not wait for the cron");
+    rig.run_for(MINUTE);
     assert_eq!((alerts_after(3, 30 * MINUTE).len(), alerts_after(1, 30 * MINUTE).len()), (2, 3));
 }
 
@@ -133,4 +136,14 @@ fn one_signed_request_that_a_quiet_source_refuses_is_announced_after_a_quarter_o
         rig.cron();
         assert_eq!(rig.alerts().len(), alerts);
     }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_source_that_has_only_ever_refused_recovers_with_its_first_event() {
+    let rig = Rig::new();
+    refuse(&rig, 1);
+    rig.run_for(MINUTE);
+    rig.send(1);
+    rig.run_for(5 * SECOND);
+    assert_eq!(rig.alerts(), [(TroubleKind::SourceRefusing, true), (TroubleKind::SourceRefusing, false)]);
 }

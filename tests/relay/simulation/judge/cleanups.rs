@@ -93,7 +93,8 @@ impl Judge {
         let account = self.shards.get_mut(shard).unwrap();
         for (seq, copy) in account.events.iter_mut().filter(|(_, copy)| !copy.is_erased) {
             let event = &self.events.all[copy.event];
-            let holds = |text: &String| String::from_utf8_lossy(&event.body).to_lowercase().contains(&text.to_lowercase());
+            let holds =
+                |text: &String| String::from_utf8_lossy(&event.body).to_lowercase().contains(&text.to_lowercase());
             if !filter.contains.as_ref().is_none_or(holds) {
                 continue;
             }
