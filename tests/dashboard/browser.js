@@ -54,16 +54,16 @@ export function serveFiles(page) {
 }
 
 export async function signIn(page, token) {
-  await page.getByLabel("Admin token").fill(token);
+  await page.getByLabel("Admin token or named token").fill(token);
   await page.keyboard.press("Enter");
 }
 
-/** A page that is signed in, at a link such as `#/events`. */
-export async function open(t, gateway, link = "", options = {}) {
+/** A page that is signed in, at a link such as `#/events`. `token` is by default the admin's. */
+export async function open(t, gateway, link = "", { token = gateway.token, ...options } = {}) {
   const page = await newPage(t, options);
   if (!gateway.hasAssets) await serveFiles(page);
   await page.goto(`${gateway.url}/${link}`);
-  await signIn(page, gateway.token);
+  await signIn(page, token);
   await page.getByRole("navigation").waitFor();
   return page;
 }

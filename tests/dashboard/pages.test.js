@@ -82,7 +82,7 @@ describe("signing in", () => {
     const stored = () => page.evaluate(() => [sessionStorage.length, localStorage.length]);
     await page.goto(gateway.url);
     await signIn(page, "wrong");
-    await sees(page.getByRole("alert"), "That is not this gateway's admin token.");
+    await sees(page.getByRole("alert"), "That is not one of this gateway's tokens.");
     await signIn(page, ` ADMIN_TOKEN="${gateway.token}" `);
     await heading(page, "Overview").waitFor();
     assert.deepEqual(await stored(), [1, 0]);
@@ -126,7 +126,9 @@ describe("finding things", () => {
     ];
     for (const text of typed) {
       await search(page, text);
-      assert.deepEqual(await page.locator(".row-link").allTextContents(), ["ada@example.com"], text);
+      // With no exact match, bodies are searched too.
+      const inBodies = text === "ada" ? ["email.delivered"] : [];
+      assert.deepEqual(await page.locator(".row-link").allTextContents(), ["ada@example.com", ...inBodies], text);
     }
     await search(page, "order = 104");
     await sees(page, "No email or event matches");
