@@ -89,12 +89,30 @@ function tokenCost(): Promise<string[]> {
   });
 }
 
+/** What `act` costs in one object each time, without its expiry. */
+function costIn(object: string, act: (gateway: Gateway, n: number) => Promise<unknown>): Promise<string[]> {
+  return withGateway({ main: PROBE }, async (gateway) => {
+    await act(gateway, -1);
+    const before = await gateway.probe(object);
+    for (let n = 0; n < EVENTS; n++) await act(gateway, n);
+    const after = await gateway.probe(object);
+    const each = (meter: string): string => ((after[meter] - before[meter]) / EVENTS).toFixed(1);
+    return [...["rowsWritten", "rowsRead", "calls"].map(each), ""];
+  });
+}
+
+const forge = (gateway: Gateway, n: number) => gateway.send("main", plain(n), { secret: `whsec_${"A".repeat(32)}` });
+// A write that changes nothing else in the control object.
+const write = (gateway: Gateway) => gateway.ok("POST", "/api/quarantine/discard", { source: "main" });
+
 const lone = await cost(plain, false);
 const rows = [
   ["With a subject, alone", ...lone],
   ["With a subject, in a burst", ...(await cost(plain, true))],
   ["An email event with one tag, alone", ...(await cost(email, false))],
   ["A Mailgun or PayPal token adds", ...(await tokenCost())],
+  ["Refused and quarantined, before it expires", ...(await costIn("~quarantine/main/0", forge))],
+  ["The audit entry of a write to the API, likewise", ...(await costIn("control", write))],
 ];
 console.log(markdownTable(["A 2 KB event", "Rows written", "Rows read", "Object requests", "Stored"], rows));
 

@@ -1,7 +1,7 @@
 // Many events in few requests, and a `kill -9` in the middle of what is done to them.
 // @ts-nocheck: a test helper, though the benchmarks import it too.
 import assert from "node:assert/strict";
-import { sign } from "../../dist/index.js";
+import { sign } from "hooksieve";
 import { PROBE, SECRET, until } from "./harness.js";
 
 const provider = { name: "acme", header: "x-sig", id: "/id", type: "/type", subject: "/subject", batch: "" };
@@ -11,7 +11,7 @@ export const LISTS = { main: PROBE, sources: { main: { provider, secret: "SECRET
 export const SHARDS = ["main/0", "main/1"];
 
 /** Sends `{ id, n, ...more(n) }` for each n from 0, and gives the last answer. */
-export async function sendList(gateway, count, more = () => ({})) {
+export async function sendList(gateway, count, more = (_n) => ({})) {
   const events = Array.from({ length: count }, (_, n) => ({ id: `e${n}`, n, ...more(n) }));
   const answer = await gateway.fetch("/in/main", {
     method: "POST",

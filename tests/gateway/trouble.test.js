@@ -17,13 +17,10 @@ const forge = (gateway) => gateway.fetch("/in/main", { method: "POST", headers: 
 describe("seeing trouble", { concurrency: 4 }, () => {
   test("an alert that cannot be posted is tried again", async (t) => {
     const answers = [500];
-    const { gateway, slack, said } = await setUpAlerts(t, {
-      vars: { REFUSAL_SPIKE: 3 },
-      onAlert: () => answers.shift(),
-    });
-    for (let n = 0; n < 3; n++) await forge(gateway);
+    const { gateway, slack, said } = await setUpAlerts(t, { onAlert: () => answers.shift() });
+    await forge(gateway);
     await slack.received(2);
-    assert.deepEqual(said(), Array(2).fill("hooksieve alert refusal_spike"));
+    assert.deepEqual(said(), Array(2).fill("hooksieve alert source_refusing"));
   });
 
   test("a failing endpoint raises each alert once over all shards, and once more on recovery", async (t) => {
@@ -56,11 +53,11 @@ describe("seeing trouble", { concurrency: 4 }, () => {
     const before = await gateway.probe("control");
     for (let n = 0; n < 50; n++) await Promise.all(Array.from({ length: 20 }, () => forge(gateway)));
     await until(async () => (await gateway.ok("GET", "/api/stats")).totals.refused === 1000);
-    await slack.received(1);
+    await slack.received(2);
 
     const { data } = await gateway.ok("GET", "/api/refusals?source=main");
     assert.deepEqual([data[0].code, data.reduce((sum, { count }) => sum + count, 0)], ["signature_mismatch", 1000]);
-    assert.deepEqual(said(), ["hooksieve alert refusal_spike"]);
+    assert.deepEqual(said().sort(), ["hooksieve alert refusal_spike", "hooksieve alert source_refusing"]);
     assert.ok((await gateway.probe("control")).rowsWritten - before.rowsWritten < 15);
     assert.equal((await gateway.probe("main/0")).calls, 0);
     assert.ok(!gateway.log.includes("forged body"));

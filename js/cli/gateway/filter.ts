@@ -31,10 +31,9 @@ export function readFilter(values: Values<typeof FILTER_OPTIONS>): EventFilter {
   const status = values.status?.toLowerCase();
   const ids = { messageId: values["message-id"], senderId: values["sender-id"], subjectLine: values["subject-line"] };
   const times = { from: moment("--from", values.from?.trim()), to: moment("--to", values.to?.trim()) };
-  const fields = Object.entries({ source, type, subject, recipient, tag, status, endpoint, ...ids, ...times });
-  const trimmed = fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]]));
-  // A text to search for goes as it was typed: without its spaces it could match more.
-  return { ...Object.fromEntries(trimmed), ...(contains && { contains }) };
+  const labels = { source, type, subject, recipient, tag, contains };
+  const fields = Object.entries({ ...labels, status, endpoint, ...ids, ...times });
+  return Object.fromEntries(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]])));
 }
 
 function moment(flag: string, text: string | undefined): string | undefined {
