@@ -8,7 +8,7 @@ use super::tables::{Entry, Tables};
 use super::throttle::{self, Allowance};
 use crate::relay::assignment::Route;
 use crate::relay::delivery::{Delivery, State};
-use crate::relay::{EndpointId, Millis, Result, Seq};
+use crate::relay::{EndpointId, Millis, Result, SECOND, Seq};
 
 /// Rows that one lane may look at in a turn without starting anything, before it lets other work in.
 const STEPS_PER_TURN: usize = 128;
@@ -16,6 +16,9 @@ const STEPS_PER_READ: usize = 16;
 
 /// It takes a commit of its own, which the walk shares among many events.
 const STEPS_PER_EARLY_CLEANUP: usize = 64;
+
+/// For an event whose turn comes when a withdrawn attempt has ended.
+const LOOK_AGAIN_AFTER: Millis = SECOND;
 
 /// Memory that a lane may use for its attempts even when other lanes have taken all of delivery's share.
 const ASSURED_BYTES: usize = 64 * 1024;
@@ -174,12 +177,13 @@ impl<T: Tables> Engine<T> {
         {
             if pick == Pick::Newest {
                 // It stays in the log, where the lane will come to it.
-                if self.is_flying_about(endpoint.id, subject) || self.owes_about(endpoint.id, subject, entry.seq)? {
+                let is_flying = self.flight_about(endpoint.id, subject).is_some();
+                if is_flying || self.owes_about(endpoint.id, subject, entry.seq)? {
                     return Ok(None);
                 }
-            } else if self.must_wait(endpoint.id, entry.seq, subject, now)? {
-                if state != Some(State::Waiting) {
-                    self.save_delivery(&delivery.in_state(State::Waiting))?;
+            } else if let Some(held) = self.held_back_as(endpoint.id, entry.seq, subject, now)? {
+                if state != Some(held) {
+                    self.save_delivery(&delivery.in_state(held))?;
                 }
                 return Ok(None);
             }
@@ -214,26 +218,29 @@ impl<T: Tables> Engine<T> {
         Step::Started(seq)
     }
 
-    /// Whether another event about the subject goes first. If so, this one is taken up again when the lane reads on to
-    /// it, or when that other one's attempt is recorded.
-    fn must_wait(&mut self, id: EndpointId, seq: Seq, subject: &str, now: Millis) -> Result<bool> {
+    /// The state to wait in, if another event about the subject goes first. One that is `Waiting` is taken up again when
+    /// the lane reads on to it, or when that other one's attempt is recorded.
+    fn held_back_as(&mut self, id: EndpointId, seq: Seq, subject: &str, now: Millis) -> Result<Option<State>> {
         // An earlier event about the subject may be among those that the lane has not reached.
         let is_unreached = self.live_lanes.get(&id).is_some_and(|live| live.queue.position() < seq);
-        if is_unreached || self.is_flying_about(id, subject) {
-            return Ok(true);
+        let is_flight_withdrawn = self.flight_about(id, subject).map(|flight| flight.is_withdrawn);
+        if is_unreached || is_flight_withdrawn == Some(false) {
+            return Ok(Some(State::Waiting));
         }
         let Some(first) = self.tables.first_open(id, subject)?.filter(|first| first.seq < seq) else {
-            return Ok(false);
+            // A withdrawn attempt that is cut short is never made again, so nothing would end a wait for it.
+            return Ok(is_flight_withdrawn.map(|_| State::Due(now + LOOK_AGAIN_AFTER)));
         };
         // It was waiting for an attempt that was cut short and never recorded, so nothing else would take it up.
         if first.state == State::Waiting {
             self.save_delivery(&first.in_state(State::Due(now)))?;
         }
-        Ok(true)
+        Ok(Some(State::Waiting))
     }
 
-    fn is_flying_about(&self, id: EndpointId, subject: &str) -> bool {
-        let is_about = |flight: &Flight| flight.entry.subject.as_deref() == Some(subject);
-        self.live_lanes.get(&id).is_some_and(|live| live.flights.values().any(is_about))
+    /// Where there are several, from before the endpoint was ordered, it is one that is not withdrawn.
+    fn flight_about(&self, id: EndpointId, subject: &str) -> Option<&Flight> {
+        let flights = self.live_lanes.get(&id)?.flights.values();
+        flights.filter(|flight| flight.entry.subject.as_deref() == Some(subject)).min_by_key(|one| one.is_withdrawn)
     }
 }

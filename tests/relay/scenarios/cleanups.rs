@@ -93,6 +93,23 @@ fn an_attempt_that_was_under_way_is_recorded_and_is_the_last() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_line_goes_on_when_a_cancelled_attempt_is_never_recorded() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "ordered": true, "retry": [1] }), Reply::after(0, 500));
+    rig.send_all([about("ada"), News { event_type: "later", ..about("ada") }]);
+    rig.run_for(100);
+    // Only a retry has no place in the log from which the lane would start again.
+    rig.set_reply("app", Reply::after(9 * SECOND, 200));
+    rig.run_for(2 * SECOND);
+    rig.set_reply("app", OK);
+    rig.clean_up(CleanupKind::Cancellation, Filter { event_type: Some("paid".into()), ..Filter::default() });
+    rig.run_for(2 * SECOND);
+    rig.world.crash(&rig.shard());
+    rig.run_for(MINUTE);
+    assert_eq!(rig.events("app"), [0, 0, 1]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn an_old_event_can_be_replayed_for_a_whole_retention_after_it_is_cancelled() {
     let rig = Rig::new();
     rig.add("app", json!({ "enabled": false }), OK);
