@@ -20,8 +20,10 @@ interface AttentionProps {
 /** Open alerts, backlogs that are held back, and what is missing from the set-up. */
 export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionProps) {
   const alerts = useResource("alerts", () => get<List<Alert>>("/alerts"), 15);
-  const open = alerts.data?.data.filter((alert) => alert.resolvedAt === null) ?? [];
   const broken = sources?.data.filter(troubleOf) ?? [];
+  const isToldBySource = ({ kind, subject }: Alert) =>
+    kind === "source_refusing" && broken.some(({ name }) => name === subject);
+  const open = alerts.data?.data.filter((alert) => alert.resolvedAt === null && !isToldBySource(alert)) ?? [];
   // An endpoint that is off has nothing pending: its backlog is parked.
   const owed = endpoints.filter(({ pending }) => pending > 0);
   return (

@@ -42,6 +42,8 @@ pub struct LaneAccount {
     pub flying: BTreeMap<Seq, Flying>,
     pub counts: Counts,
     pub has_been_unordered: bool,
+    /// The subjects of attempts that were withdrawn in flight. The next in such a line may be a second late.
+    pub withdrawn_lines: BTreeSet<String>,
     /// For each subject, the latest own time that was delivered in order, and the event that had it.
     pub latest_taken: BTreeMap<String, (Millis, Seq)>,
     /// A pause ends between these, since it may be counted from the answer or from when that was recorded.

@@ -49,6 +49,7 @@ impl Judge {
         }
         if let Some(flying) = lane.flying.get_mut(&delivery.seq) {
             flying.is_withdrawn = true;
+            lane.withdrawn_lines.extend(delivery.subject.clone());
             self.note("withdrawn in flight");
         }
     }

@@ -2,7 +2,7 @@
 
 use hooksieve::relay::placement::ShardName;
 use hooksieve::relay::shard::PAUSE_AFTER_ERROR;
-use hooksieve::relay::{HOUR, Millis};
+use hooksieve::relay::{HOUR, Millis, SECOND};
 
 use super::Judge;
 use super::attempts::PROBE_INTERVAL;
@@ -66,6 +66,8 @@ impl Judge {
             };
             let free_at = now.max(lane.resumes_by).max(route.paused_until);
             for (seq, debt) in lane.debts.iter().filter(|(_, debt)| debt.is_open()) {
+                let may_be_late = debt.subject.as_ref().is_some_and(|subject| lane.withdrawn_lines.contains(subject));
+                let slack = if may_be_late { slack.max(SECOND) } else { slack };
                 let is_in_time = alarm.is_some_and(|alarm| alarm <= debt.due_by.max(free_at) + slack);
                 assert!(
                     is_in_time || lane.is_behind_another(*seq, &debt.subject),
