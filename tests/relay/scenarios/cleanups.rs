@@ -93,6 +93,17 @@ fn an_attempt_that_was_under_way_is_recorded_and_is_the_last() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_line_goes_on_when_its_poisoned_first_event_is_cancelled() {
+    let rig = Rig::new();
+    rig.add("app", json!({ "ordered": true, "retry": [3600] }), Reply::after(0, 400));
+    rig.send_all([about("ada"), News { event_type: "later", ..about("ada") }]);
+    rig.run_for(SECOND);
+    rig.clean_up(CleanupKind::Cancellation, Filter { event_type: Some("paid".into()), ..Filter::default() });
+    rig.run_for(SECOND);
+    assert_eq!(rig.events("app"), [0, 1]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn a_line_goes_on_when_a_cancelled_attempt_is_never_recorded() {
     let rig = Rig::new();
     rig.add("app", json!({ "ordered": true, "retry": [1] }), Reply::after(0, 500));
