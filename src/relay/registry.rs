@@ -31,8 +31,6 @@ pub struct Registry {
     replays: Replays,
     /// Oldest first.
     cleanups: Vec<Cleanup>,
-    /// The sources that have had a request quarantined. None is ever removed, so that an erasure misses none.
-    quarantines: BTreeSet<String>,
     /// An endpoint that no shard has had reason to send to has no entry.
     feeders: BTreeMap<EndpointId, Feeders>,
     /// When each pause that a server asked for ends.
@@ -70,10 +68,6 @@ impl Registry {
 
     pub fn cleanups(&self) -> &[Cleanup] {
         &self.cleanups
-    }
-
-    pub fn quarantines(&self) -> &BTreeSet<String> {
-        &self.quarantines
     }
 
     /// The endpoint as a PUT would leave it, for `save`.
@@ -130,10 +124,6 @@ impl Registry {
             self.note_feeders();
         }
         Ok(())
-    }
-
-    pub fn enrol_quarantine(&mut self, source: &str) {
-        self.revision += u32::from(self.quarantines.insert(source.into()));
     }
 
     /// Forgets the source's layouts that are not in use.

@@ -259,6 +259,17 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     assert.deepEqual([numbers(origin.requests), (await gateway.events("status=failed")).length], [[2], 2]);
     await gateway.restart(ALL_NEW);
     assert.equal((await gateway.events("status=cancelled")).length, 2);
+    assert.equal((await gateway.ok("GET", "/api/quarantine")).total, 1);
+
+    // The old version takes an erased event for a failed one, and has nothing to send for it.
+    await gateway.restart(ALL_OLD);
+    await gateway.ok("POST", "/api/replays", { status: "failed" });
+    await origin.received(2);
+    await gateway.restart(ALL_NEW);
+    await until(async () => (await gateway.events("status=delivered")).length === 2);
+    await gateway.ok("POST", "/api/cancellations", {});
+    await until(async () => (await pending(gateway)) === 0);
+    assert.deepEqual(new Set(numbers(origin.requests)), new Set([2, 1]));
   });
 
   test("brings into force a concurrency that was set while the shards were old", async (t) => {

@@ -104,8 +104,8 @@ impl<T: ControlTables> Control<T> {
     /// A quarantine has no alarm, so it is told to do each share.
     async fn erase_quarantined(&self, erasure: &Cleanup, report: &mut Report, network: &impl Network) {
         let call = EraseQuarantined { id: erasure.id, filter: (!erasure.is_stopped).then(|| erasure.filter.clone()) };
-        let (registry, mut calls_left) = (self.registry(), CALLS_TO_QUARANTINES);
-        for source in registry.quarantines().iter().filter(|source| erasure.filter.includes_source(source)) {
+        let mut calls_left = CALLS_TO_QUARANTINES;
+        for source in self.quarantines().iter().filter(|source| erasure.filter.includes_source(source)) {
             let (mut erased, mut is_done) = (0, false);
             while let Ok(progress) = network.call(&quarantine_name(source), &call).await {
                 (erased, is_done) = progress;

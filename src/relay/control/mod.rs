@@ -10,6 +10,7 @@ mod cleanups;
 mod endpoints;
 mod permits;
 mod publish;
+mod quarantines;
 mod refusing;
 mod replays;
 mod suppressions;
@@ -17,7 +18,7 @@ mod tables;
 mod watch;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -43,6 +44,7 @@ pub struct Control<T: ControlTables> {
     registry: RefCell<Rc<Registry>>,
     /// The latest revision that each shard is known to have, so that one broken shard costs the others nothing.
     assigned: RefCell<BTreeMap<ShardNumber, u32>>,
+    quarantines: RefCell<BTreeSet<String>>,
     permit_book: RefCell<permits::PermitBook>,
     watch: RefCell<watch::Watch>,
     looked_at_refusing: Cell<Millis>,
@@ -68,6 +70,7 @@ impl<T: ControlTables> Control<T> {
             config,
             registry: RefCell::new(Rc::new(registry)),
             assigned: RefCell::default(),
+            quarantines: RefCell::new(storage::load(&tables, quarantines::RECORD)?),
             permit_book: RefCell::new(storage::load(&tables, "permits")?),
             watch: RefCell::new(watch::Watch::open(&tables)?),
             looked_at_refusing: Cell::new(0),
@@ -100,7 +103,7 @@ impl<T: ControlTables> Control<T> {
             ToControl::OrderCleanup(call) => encode_answer(call, self.start_cleanup(call, network, now).await?),
             ToControl::StopCleanup(call) => encode_answer(call, self.stop_cleanup(call, network, now).await?),
             ToControl::GetCleanups(call) => encode_answer(call, self.follow_cleanups(network, now).await?),
-            ToControl::EnrolQuarantine(call) => encode_answer(call, self.enrol_quarantine(&call.0, now)?),
+            ToControl::EnrolQuarantine(call) => encode_answer(call, self.enrol_quarantine(&call.0)?),
             ToControl::GetAccessTokens(call) => encode_answer(call, access_tokens::list(tables)?),
             ToControl::AddAccessToken(call) => encode_answer(call, access_tokens::add(tables, call, now)?),
             ToControl::RevokeAccessToken(call) => encode_answer(call, access_tokens::revoke(tables, call, now)?),
@@ -218,7 +221,7 @@ impl<T: ControlTables> Control<T> {
             shards: registry.shards().map(|(_, shard)| shard.clone()).collect(),
             endpoints: endpoints.collect(),
             replays: registry.replays().to_vec(),
-            quarantines: registry.quarantines().clone(),
+            quarantines: self.quarantines(),
         }
     }
 }

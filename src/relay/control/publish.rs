@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::tables::ControlTables;
 use super::{Control, audit};
 use crate::relay::assignment::Assignment;
-use crate::relay::calls::{Assign, AssignToOldCode, Enrol, SweepQuarantine, SweepShard};
+use crate::relay::calls::{Assign, AssignToOldCode, Enrol, SweepShard};
 use crate::relay::network::{CallError, Network, each};
 use crate::relay::placement::ShardName;
-use crate::relay::quarantined::quarantine_name;
 use crate::relay::registry::Registry;
 use crate::relay::{Millis, Problem, Result, ShardNumber, idempotency, storage};
 
@@ -23,13 +22,6 @@ impl<T: ControlTables> Control<T> {
         let (number, _) =
             registry.shards().find(|(_, name)| *name == shard).ok_or_else(|| Problem::not_found("shard"))?;
         Ok(registry.assignment(number, &shard.source))
-    }
-
-    pub(super) fn enrol_quarantine(&self, source: &str, now: Millis) -> Result<()> {
-        self.change(now, |registry| {
-            registry.enrol_quarantine(source);
-            Ok(())
-        })
     }
 
     pub(super) fn assignment_of(&self, number: ShardNumber) -> Result<Assignment> {
@@ -82,8 +74,7 @@ impl<T: ControlTables> Control<T> {
                 Ok(())
             })?;
         }
-        let quarantines = registry.quarantines().iter();
-        each(quarantines.map(async |source| network.call(&quarantine_name(source), &SweepQuarantine).await)).await;
+        self.sweep_quarantines(network).await;
         // The cron is the remedy for a lost alarm, so it does not trust what is believed of it.
         self.alarm.set(None);
         self.wake(now, now)?;

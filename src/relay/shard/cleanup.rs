@@ -108,7 +108,8 @@ impl<T: Tables> Engine<T> {
             Ok(self.tables.delivery(found.seq, id)?.is_some_and(|delivery| delivery.changed_at > Some(since)))
         };
         let open = found.fate.0.iter().filter(|destination| destination.status.is_open()).map(|open| open.id);
-        if found.event.erased || !filter.includes(&found.event.labels) {
+        // An erased event is open again if an earlier release has replayed it, and can then only be cancelled.
+        if (found.event.erased && kind == CleanupKind::Erasure) || !filter.includes(&found.event.labels) {
             return Ok(None);
         }
         if kind == CleanupKind::Erasure {

@@ -115,7 +115,7 @@ impl History {
             35..45 => self.send_again(),
             45..53 => self.change_origin(name),
             53..67 => self.change_endpoint(name),
-            67..72 if self.has_replays => self.replay_one(),
+            67..72 if self.has_replays => (0..world.pick([1, 2])).for_each(|_| self.replay_one()),
             72..74 if self.has_replays => self.replay_many(),
             74..81 if self.has_crashes => self.crash(),
             81..88 if self.has_disk_faults => self.trouble_disk(),
