@@ -44,6 +44,8 @@ pub struct LaneAccount {
     pub has_been_unordered: bool,
     /// The subjects of attempts that were withdrawn in flight. The next in such a line may be a second late.
     pub withdrawn_lines: BTreeSet<String>,
+    /// Events with an attempt that was lost. The shard takes it to be in flight until it gives up on the courier.
+    pub lost: BTreeSet<Seq>,
     /// For each subject, the latest own time that was delivered in order, and the event that had it.
     pub latest_taken: BTreeMap<String, (Millis, Seq)>,
     /// A pause ends between these, since it may be counted from the answer or from when that was recorded.
@@ -198,6 +200,7 @@ impl Judge {
         trace!(self, "loses {ticket:?}");
         if let Some(lane) = self.lane_flying(ticket) {
             lane.flying.remove(&ticket.seq);
+            lane.lost.insert(ticket.seq);
         }
     }
 

@@ -47,9 +47,11 @@ impl Judge {
         if delivery.state == State::Cancelled {
             account.events.get_mut(&delivery.seq).unwrap().used_at = now;
         }
+        if lane.flying.contains_key(&delivery.seq) || lane.lost.contains(&delivery.seq) {
+            lane.withdrawn_lines.extend(delivery.subject.clone());
+        }
         if let Some(flying) = lane.flying.get_mut(&delivery.seq) {
             flying.is_withdrawn = true;
-            lane.withdrawn_lines.extend(delivery.subject.clone());
             self.note("withdrawn in flight");
         }
     }
