@@ -42,7 +42,7 @@ pub async fn events(
 /// The requests that an erasure would take out of quarantines, and whether that is exact.
 pub async fn quarantined(network: &impl Network, directory: &Directory, filter: &Filter) -> Result<(usize, bool)> {
     let (mut sum, mut calls_left) = (0, CALLS_TO_QUARANTINES);
-    for source in directory.quarantines.iter().filter(|source| filter.includes_source(source)) {
+    for source in directory.quarantines_for(filter) {
         let mut next = Some(0);
         while let Some(position) = next {
             if calls_left == 0 {

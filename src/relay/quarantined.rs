@@ -86,12 +86,11 @@ pub fn page(listings: &[(&str, QuarantineListing)], limit: usize) -> Value {
     // `next` is a time, so requests of one instant stay on one page.
     let last = entries.get(limit - 1).map_or(MAX_SEQ, |(_, entry)| entry.seq);
     let (shown, left) = entries.split_at(entries.partition_point(|(_, entry)| entry.seq <= last));
-    let source = |(name, listing): &(&str, QuarantineListing)| json!({ "name": name, "requests": listing.requests, "bytes": listing.bytes, "full": listing.is_full });
     json!({
         "data": Value::from_iter(shown.iter().map(|(source, entry)| entry.view(source))),
         "next": Period::next_after(last).filter(|_| !left.is_empty()),
         "total": listings.iter().map(|(_, listing)| listing.total).sum::<u64>(),
-        "sources": Value::from_iter(listings.iter().map(source)),
+        "sources": Value::from_iter(listings.iter().map(|(source, listing)| listing.totals(source))),
     })
 }
 
@@ -134,6 +133,12 @@ impl RequestHead {
 impl QuarantineEntry {
     fn view(&self, source: &str) -> Value {
         json!({ "source": source, "receivedAt": format_time(received_at(self.seq)), "code": self.code, "size": self.size })
+    }
+}
+
+impl QuarantineListing {
+    fn totals(&self, source: &str) -> Value {
+        json!({ "name": source, "requests": self.requests, "bytes": self.bytes, "full": self.is_full })
     }
 }
 

@@ -144,6 +144,10 @@ impl Directory {
         (0..).zip(&self.shards).filter(|(_, shard)| filter.includes_source(&shard.source)).collect()
     }
 
+    pub fn quarantines_for(&self, filter: &Filter) -> impl Iterator<Item = &String> {
+        self.quarantines.iter().filter(|source| filter.includes_source(source))
+    }
+
     pub fn endpoints_for(&self, kind: CleanupKind, filter: &Filter) -> Vec<EndpointId> {
         kind.endpoints(filter, self.endpoints.iter().map(|one| (one.id, one.name.as_str(), one.enabled)))
     }

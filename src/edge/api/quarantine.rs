@@ -15,8 +15,7 @@ pub async fn list(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
     let (period, limit) = (Period::take(&mut fields)?, fields.limit(100, 500)?);
     fields.finish()?;
     let directory = request.directory().await?;
-    let sources = directory.quarantines.iter().filter(|source| filter.includes_source(source));
-    let listings = each(sources.map(async |source| {
+    let listings = each(directory.quarantines_for(&filter).map(async |source| {
         let listing =
             request.stubs.call(&quarantine_name(source), &ListQuarantined { period, limit: limit + 1 }).await?;
         Ok((source.as_str(), listing))

@@ -3,12 +3,16 @@
 //! Old code cannot read another state, and would stop delivering after a rollback. This way it shows the delivery as
 //! failed, and does not send it either.
 
-/// The `record` of a row of `deliveries`, as a `Delivery` is read from it.
-pub const RECORD: &str =
-    "iif(state = 'failed' AND record ->> 'cancelled', json_set(record, '$.state', 'cancelled'), record)";
+/// The `record` of one row of `deliveries`, as a `Delivery` is read from it.
+pub const SELECT: &str = "SELECT
+    iif(state = 'failed' AND record ->> 'cancelled', json_set(record, '$.state', 'cancelled'), record) AS value
+    FROM deliveries WHERE seq = ? AND endpoint = ?";
 
-/// Its `state`, likewise.
+/// A row's `state`, likewise.
 pub const STATE: &str = "iif(state = 'failed' AND record ->> 'cancelled', 'cancelled', state)";
 
-/// What to store as the `record` of a cancelled delivery, whose JSON is a parameter.
-pub const CANCELLED_RECORD: &str = "json_set(?, '$.state', 'failed', '$.cancelled', 1)";
+pub const SAVE: &str =
+    "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record) VALUES (?, ?, ?, ?, ?, ?)";
+
+pub const SAVE_CANCELLED: &str = "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record)
+    VALUES (?, ?, ?, ?, ?, json_set(?, '$.state', 'failed', '$.cancelled', 1))";

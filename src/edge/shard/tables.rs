@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use worker::js_sys::Uint8Array;
 
-use super::delivery_column::{CANCELLED_RECORD, RECORD};
+use super::delivery_column;
 use super::email_column::EmailColumn;
 use super::stored_body::SqlBody;
 use super::{events, flag_column, keys, search};
@@ -108,8 +108,7 @@ impl Tables for Sql {
     }
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {
-        let query = ["SELECT ", RECORD, " AS value FROM deliveries WHERE seq = ? AND endpoint = ?"].concat();
-        self.json(&query, &[&seq, &endpoint])
+        self.json(delivery_column::SELECT, &[&seq, &endpoint])
     }
 
     fn save_delivery(&self, delivery: &Delivery) -> Result<()> {
@@ -119,10 +118,8 @@ impl Tables for Sql {
             State::Delivered => ("delivered", None),
             State::Failed | State::Cancelled => ("failed", None),
         };
-        let insert =
-            "INSERT OR REPLACE INTO deliveries (seq, endpoint, state, due, subject, record) VALUES (?, ?, ?, ?, ?, ";
         self.run(
-            &[insert, if delivery.state == State::Cancelled { CANCELLED_RECORD } else { "?" }, ")"].concat(),
+            if delivery.state == State::Cancelled { delivery_column::SAVE_CANCELLED } else { delivery_column::SAVE },
             &[&delivery.seq, &delivery.endpoint, &state, &due, &delivery.subject, &JsonColumn(delivery)],
         )
     }

@@ -9,7 +9,7 @@ use crate::relay::cursor::{MAX_SEQ, Order};
 use crate::relay::filter::Filter;
 use crate::relay::{EndpointId, Result, Seq};
 
-const EVENTS_PER_COUNT: usize = 500;
+const EVENTS_PER_CALL: usize = 500;
 
 /// The endpoints at which the action has something to do, or `None` if it is not about the event.
 pub type Targets = Option<Vec<EndpointId>>;
@@ -57,8 +57,8 @@ impl<T: Tables> Engine<T> {
         self.note_counted(filter);
         let span = (*position, MAX_SEQ);
         let share = match cleanup {
-            Some(kind) => self.next_to_clean(*kind, filter, endpoints, filter.as_of, span, EVENTS_PER_COUNT)?,
-            None => self.next_to_replay(filter, span, EVENTS_PER_COUNT)?,
+            Some(kind) => self.next_to_clean(*kind, filter, endpoints, filter.as_of, span, EVENTS_PER_CALL)?,
+            None => self.next_to_replay(filter, span, EVENTS_PER_CALL)?,
         };
         let mut preview = ReplayPreview::default();
         self.add_to_preview(&mut preview, &share);
