@@ -59,8 +59,14 @@ test("what a wrong secret refused is retried, across a stop and a reload, and on
   await send("shop", "order", 1);
   await send("unset", "order", 2);
 
+  const alerts = async () => (await gateway.ok("GET", "/api/alerts")).data.map(({ kind, subject }) => kind + subject);
+  for (const kind of ["source_refusing", "refusal_spike"])
+    await until(async () => (await alerts()).includes(`${kind}shop`));
+
   const before = await open(t, gateway, "", { expected: /409/ });
   const notice = before.locator(".notice", { hasText: "Its quarantine holds 106 requests." });
+  await Promise.all([notice.waitFor(), sees(before, "Refusal spike.")]);
+  assert.equal(await before.locator(".notice", { hasText: "Source refusing." }).count(), 0, "it is told once");
   await link(notice, "See the quarantine").click();
   await sees(rows(before), "signature_mismatch");
   await visit(before, "#/sources/unset");

@@ -28,6 +28,14 @@ const SENDERS = {
   query: [{ auth: "token", query: "s" }, (secret) => inQuery("s", `{"n":${count++}}`)(secret)],
 };
 
+/** The bytes of each object: its database with its write-ahead log. */
+function storedObjects(gateway) {
+  const entries = readdirSync(join(gateway.folder, "data"), { recursive: true, withFileTypes: true });
+  const paths = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+  const byObject = Map.groupBy(paths, (path) => path.replace(/-(wal|shm)$/, ""));
+  return Array.from(byObject.values(), (files) => Buffer.concat(files.map((file) => readFileSync(file))));
+}
+
 describe("a request that is not passed on as it came", { concurrency: 2 }, () => {
   test("leaves no trace of a secret in its body or query", async (t) => {
     const secrets = Object.fromEntries(SECRETS.map((secret, index) => [`SECRET_${index}`, secret]));
@@ -37,8 +45,7 @@ describe("a request that is not passed on as it came", { concurrency: 2 }, () =>
     const sources = Object.fromEntries(
       senders.map(({ name, provider, mode }) => [
         name,
-        // A quarantine keeps a refused request whole, to verify it again.
-        { provider, mode, secret: Object.keys(secrets), diagnose: true, quarantine: false },
+        { provider, mode, secret: Object.keys(secrets), diagnose: true },
       ]),
     );
     const { gateway, origin } = await setUp(t, { sources, secrets });
@@ -67,16 +74,19 @@ describe("a request that is not passed on as it came", { concurrency: 2 }, () =>
     await origin.received(events.length + sent);
     await until(async () => (await gateway.ok("GET", "/api/refusals")).data.length >= senders.length);
 
-    const paths = ["/api/events?limit=100", "/api/sources", "/api/refusals", "/health"];
+    const paths = ["/api/events?limit=100", "/api/sources", "/api/refusals", "/api/quarantine", "/health"];
     for (const { id } of events) paths.push(`/api/events/${id}`, `/api/events/${id}/body`);
     answers.push(...(await Promise.all(paths.map((path) => gateway.api("GET", path)))));
     await gateway.kill();
-    const files = readdirSync(join(gateway.folder, "data"), { recursive: true, withFileTypes: true });
+    // A quarantine keeps a refused request whole, to verify it again. No other object may hold any of it.
+    const objects = storedObjects(gateway);
+    const isQuarantine = (bytes) => bytes.includes("CREATE TABLE quarantine");
+    assert.equal(objects.filter(isQuarantine).length, Object.keys(SENDERS).length);
     const places = {
       answers: answers.map(({ bytes }) => bytes),
       origin: origin.requests.map(({ url, headers, body }) => url + JSON.stringify(headers) + plain(body)),
       log: [gateway.log],
-      storage: files.filter((file) => file.isFile()).map((file) => readFileSync(join(file.parentPath, file.name))),
+      storage: objects.filter((bytes) => !isQuarantine(bytes)),
     };
     for (const [place, texts] of Object.entries(places)) {
       assert.ok(!texts.some((text) => plain(text).includes(MARK)), `The secret is in the ${place}`);

@@ -17,10 +17,15 @@ const forge = (gateway) => gateway.fetch("/in/main", { method: "POST", headers: 
 describe("seeing trouble", { concurrency: 4 }, () => {
   test("an alert that cannot be posted is tried again", async (t) => {
     const answers = [500];
-    const { gateway, slack, said } = await setUpAlerts(t, { onAlert: () => answers.shift() });
-    await forge(gateway);
+    const { gateway, slack, said } = await setUpAlerts(t, {
+      vars: { REFUSAL_SPIKE: 3 },
+      onAlert: () => answers.shift(),
+    });
+    // A source that has just accepted something raises no alert but the spike.
+    await gateway.send("main", {});
+    for (let n = 0; n < 3; n++) await forge(gateway);
     await slack.received(2);
-    assert.deepEqual(said(), Array(2).fill("hooksieve alert source_refusing"));
+    assert.deepEqual(said(), Array(2).fill("hooksieve alert refusal_spike"));
   });
 
   test("a failing endpoint raises each alert once over all shards, and once more on recovery", async (t) => {
