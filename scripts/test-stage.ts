@@ -1,6 +1,6 @@
 // What each stage of `npm test` checks. Run with a stage's name, it runs that stage on the build that is there.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { output, root, step, succeeds } from "./shell.js";
 import { testEnvironment } from "./test-environment.js";
@@ -13,6 +13,9 @@ export const BUILDS_BY_AREA: Record<string, string[]> = {
   library: ["node", "bundled-on-old-node", "portable", "portable-alone"],
   oracles: ["node", "portable-alone"],
 };
+
+/** It has a file for each build, written by test-failures.ts. */
+const failuresFolder = (stage: string) => join(root, "target", "failures", stage);
 
 const areas = readdirSync(join(root, "tests"), { withFileTypes: true })
   .filter((entry) => entry.isDirectory() && testFiles(entry.name).length > 0)
@@ -45,6 +48,14 @@ export const stages: Record<string, () => boolean[]> = {
   ...Object.fromEntries(areas.map((area) => [area, () => testArea(area)])),
 };
 
+/** The tests that failed in the stage's last run, each once however many builds it failed on. */
+export function failedTests(stage: string): string[] {
+  const folder = failuresFolder(stage);
+  if (!existsSync(folder)) return [];
+  const reports = readdirSync(folder).map((build) => readFileSync(join(folder, build), "utf8"));
+  return [...new Set(reports.flatMap((report) => report.match(/.+\n.+/g) ?? []))];
+}
+
 function clippy(...selection: string[]): boolean {
   return succeeds("cargo", ["clippy", "--locked", ...selection, "--", "--deny", "warnings"]);
 }
@@ -57,8 +68,16 @@ function testFiles(area: string): string[] {
 function testArea(area: string): boolean[] {
   const folder = join(root, "tests", area);
   if (existsSync(join(folder, "package-lock.json"))) ensurePackages(folder);
-  const args = ["--test", "--test-reporter=spec", "--test-timeout=600000", ...testFiles(area)];
   return (BUILDS_BY_AREA[area] ?? ["node"]).map((build) => {
+    const args = [
+      "--test",
+      "--test-timeout=600000",
+      "--test-reporter=spec",
+      "--test-reporter-destination=stdout",
+      "--test-reporter=./scripts/test-failures.ts",
+      `--test-reporter-destination=${join(failuresFolder(area), build)}`,
+      ...testFiles(area),
+    ];
     const env = { ...testEnvironment(), HOOKSIEVE_TEST_BUILD: build };
     return spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status === 0;
   });
@@ -67,5 +86,7 @@ function testArea(area: string): boolean[] {
 if (import.meta.main) {
   const name = process.argv[2]!;
   step(`Testing: ${name}`);
+  rmSync(failuresFolder(name), { recursive: true, force: true });
+  mkdirSync(failuresFolder(name), { recursive: true });
   if (!stages[name]!().every(Boolean)) process.exitCode = 1;
 }

@@ -3,13 +3,16 @@ import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "./build.ts";
 import { fail, root, scriptSucceeds, step } from "./shell.js";
-import { BUILDS_BY_AREA, stages } from "./test-stage.ts";
+import { BUILDS_BY_AREA, failedTests, stages } from "./test-stage.ts";
 
 const ON_EACH_BUILD = Object.keys(BUILDS_BY_AREA);
 const WITHOUT_BUILD = ["format", "lint", "rust", "wasm"];
 
 /** npm 10 builds again as it packs, so no other stage may be reading the build while these run. */
 const PACKING = ["deploy", "packaging"];
+
+/** At two lines each, these fit in the 25 lines that CI shows. */
+const MOST_FAILURES_LISTED = 10;
 
 const results: { name: string; seconds: number; passed: boolean }[] = [];
 
@@ -44,4 +47,7 @@ await (named.length === 0 ? runAll() : runInTurn(named));
 
 step("Summary");
 for (const { name, seconds, passed } of results) console.log(`${passed ? "passed" : "FAILED"}  ${name} (${seconds} s)`);
+const failures = results.flatMap(({ name, passed }) => (passed ? [] : failedTests(name)));
+for (const failure of failures.slice(0, MOST_FAILURES_LISTED)) console.log(failure);
+if (failures.length > MOST_FAILURES_LISTED) console.log(`and ${failures.length - MOST_FAILURES_LISTED} more`);
 if (!results.every(({ passed }) => passed)) process.exitCode = 1;
