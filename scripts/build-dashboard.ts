@@ -3,6 +3,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { dashboardPresets } from "./dashboard-presets.ts";
 import { root, step } from "./shell.js";
 
 const BUNDLED_PACKAGES = ["preact", "@fontsource-variable/inter"];
@@ -20,6 +21,7 @@ export async function buildDashboard(outdir: string): Promise<void> {
     minify: true,
     format: "esm",
     target: ["es2022", "chrome123", "firefox120", "safari17.5"],
+    define: { PRESETS: JSON.stringify(dashboardPresets()) },
     loader: { ".woff2": "file" },
     assetNames: "[name]",
     logLevel: "warning",

@@ -13,6 +13,7 @@ import { Status, Time } from "../ui/values.tsx";
 const TARGET_LINKS = new Map<string | undefined, (target: string) => string>([
   ["event", links.event],
   ["endpoint", links.endpoint],
+  ["source", (source) => links.events({ source })],
   ["quarantine", links.quarantine],
   ["suppression", links.suppressions],
   ["suppressions", () => links.suppressions()],

@@ -45,7 +45,7 @@ function Tokens() {
           </Table>
         ) : (
           <Empty icon="tokens" title="No named tokens yet">
-            Only ADMIN_TOKEN opens this gateway. It is a Worker secret, and is not listed here.
+            Only ADMIN_TOKEN opens this gateway, and it is not listed here.
           </Empty>
         )
       }

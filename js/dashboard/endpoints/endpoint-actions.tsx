@@ -1,4 +1,3 @@
-import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Endpoint, TestResult } from "../../gateway-api.ts";
 import { path, type Warned } from "../../gateway-helpers.ts";
@@ -8,6 +7,7 @@ import { useAction } from "../lib/resource.ts";
 import { navigateAndWait } from "../lib/router.ts";
 import { may } from "../lib/session.ts";
 import { Button, CopyField, isSecondClick } from "../ui/button.tsx";
+import { confirmation } from "../ui/confirmation.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Choice, Field, formText } from "../ui/fields.tsx";
 import { Notice, Warnings } from "../ui/states.tsx";
@@ -15,16 +15,6 @@ import { toast } from "../ui/toast.tsx";
 import { Status, Time } from "../ui/values.tsx";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
-
-/** Says that a change was made. For warnings it returns a dialog, since a toast would be gone before they were read. */
-export function confirmation(done: string, { warnings }: Warned = {}): ComponentChildren {
-  if (!warnings?.length) return void toast(done);
-  return (
-    <Dialog title={done}>
-      <Warnings of={warnings} />
-    </Dialog>
-  );
-}
 
 export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
   async function flip() {

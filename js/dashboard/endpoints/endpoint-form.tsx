@@ -4,10 +4,11 @@ import { type List, path } from "../../gateway-helpers.ts";
 import { type ApiError, get } from "../lib/api.ts";
 import { change, isLastInDoubt } from "../lib/change.ts";
 import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
+import { confirmation } from "../ui/confirmation.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Checkbox, CheckboxGroup, Choice, Field, VERBATIM } from "../ui/fields.tsx";
-import { confirmation, SecretDialog } from "./endpoint-actions.tsx";
-import { expectations, readChanges, readName, textsOf } from "./endpoint-input.ts";
+import { Checkbox, CheckboxGroup, Choice, Field, NAME_HINT, readName, VERBATIM } from "../ui/fields.tsx";
+import { SecretDialog } from "./endpoint-actions.tsx";
+import { expectations, readChanges, textsOf } from "./endpoint-input.ts";
 import { DEFAULT_CONCURRENCY, FORMATS, RETRY_SCHEDULES } from "./labels.ts";
 import { SourcesField, TypesField } from "./routing-fields.tsx";
 
@@ -26,7 +27,7 @@ export function AddEndpointDialog() {
   }
   return (
     <Dialog title="Add an endpoint" submit={{ label: "Add endpoint", run }}>
-      <Field label="Name" hint="Letters, digits, dots, dashes and underscores. It cannot be changed later.">
+      <Field label="Name" hint={NAME_HINT}>
         <input name="name" required maxLength={64} placeholder="app" {...VERBATIM} />
       </Field>
       <Settings texts={texts} headerNames={[]} />

@@ -61,13 +61,6 @@ export function expectations({ setHeaders = {}, ...settings }: EndpointPatch, se
   };
 }
 
-/** Checked here, since a name such as `..` would change the request's path before the gateway saw it. */
-export function readName(form: FormData): string {
-  const name = formText(form, "name");
-  if (/^[a-z\d][\w.-]*$/i.test(name)) return name;
-  return refuse("The name must start with a letter or digit, and have only those, dots, dashes and underscores.");
-}
-
 function parseWaits(text: string): number[] {
   const waits = splitList(text).map((wait) => parseNumber("Each wait", wait));
   return waits.length > 0 ? waits : refuse('Give the waits of your schedule, or choose "No retries".');

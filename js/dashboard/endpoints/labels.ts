@@ -10,6 +10,7 @@ export const RETRY_SCHEDULES: Record<RetryPreset, string> = {
 export const FORMATS: Record<Endpoint["format"], string> = {
   "standard-webhooks": "Standard Webhooks",
   "timestamped-hmac": "X-Webhook-Signature",
+  source: "The sender's own, for an unchanged app",
 };
 
 export const DEFAULT_CONCURRENCY = "20 from each shard";

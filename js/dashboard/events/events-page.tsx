@@ -75,7 +75,8 @@ export function EventsPage({ query }: { query: Record<string, string> }) {
               </Empty>
             ) : (
               <Empty icon="events" title="No events yet">
-                Paste a <a href="#/sources">source's URL</a> at your provider. Events appear here as they arrive.
+                Add a <a href="#/sources">source</a>, and paste its URL at your provider. Events appear here as they
+                arrive.
               </Empty>
             )
           }

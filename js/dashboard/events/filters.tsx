@@ -42,7 +42,7 @@ export function FilterTags({ of: filter }: { of: EventFilter }) {
 interface FiltersProps {
   /** With the type as it stands in its field, which may not be in the link yet. */
   filter: EventFilter;
-  /** They may name endpoints that have been deleted. */
+  /** They may name sources and endpoints that have been deleted. */
   listed: StoredEvent[];
   typed: string;
   onType(text: string): void;
@@ -69,7 +69,12 @@ export function Filters({ filter, listed, typed, onType }: FiltersProps) {
       />
       <datalist id="seen-types">{hasFocused && <SeenTypes source={filter.source} />}</datalist>
       <FilterSelect label="Status" value={filter.status} options={STATUS_FILTERS} onChange={set("status")} />
-      <FilterSelect label="Source" value={filter.source} options={names(sources.data)} onChange={set("source")} />
+      <FilterSelect
+        label="Source"
+        value={filter.source}
+        options={[...names(sources.data), ...listed.map(({ source }) => source)]}
+        onChange={set("source")}
+      />
       <FilterSelect
         label="Endpoint"
         value={filter.endpoint}

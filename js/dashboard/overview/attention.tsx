@@ -4,10 +4,13 @@ import { HoldNotice } from "../endpoints/holds.tsx";
 import { get } from "../lib/api.ts";
 import { plural, sentence } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
-import { links } from "../lib/router.ts";
+import { links, navigateAndWait } from "../lib/router.ts";
 import { may } from "../lib/session.ts";
 import { useKept } from "../quarantine/summary.tsx";
+import { AddSourceDialog } from "../sources/source-form.tsx";
 import { troubleOf } from "../sources/trouble.ts";
+import { Button } from "../ui/button.tsx";
+import { openDialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
 
@@ -56,17 +59,29 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
         )),
       )}
       {sources?.data.length === 0 && (
-        <Notice tone="warn" action={<Go to="#/sources">See how</Go>}>
-          <b>There is no source yet.</b> Add one to receive webhooks.
+        <Notice
+          tone="warn"
+          action={
+            <Button needs="admin" kind="primary" onClick={addSource}>
+              Add a source
+            </Button>
+          }
+        >
+          <b>There is no source yet.</b> A source is a sender of webhooks, such as Stripe, and is the first step.
         </Notice>
       )}
-      {!hasEndpoints && (
+      {!hasEndpoints && !!sources?.data.length && (
         <Notice tone="warn" action={may("admin") && <Go to="#/endpoints">Add an endpoint</Go>}>
           <b>There is no endpoint yet.</b> Events are stored, and can be replayed to one later.
         </Notice>
       )}
     </div>
   );
+}
+
+async function addSource(): Promise<void> {
+  await navigateAndWait("#/sources");
+  openDialog(<AddSourceDialog taken={[]} />);
 }
 
 function SourceNotice({ of: source }: { of: Source }) {

@@ -1,32 +1,29 @@
-import type { Refusal, Source, SourceList } from "../../gateway-api.ts";
+import type { Refusal, SourceList, Stats } from "../../gateway-api.ts";
 import type { List } from "../../gateway-helpers.ts";
 import { get } from "../lib/api.ts";
-import { count, plural } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
 import { links } from "../lib/router.ts";
-import { type Kept, QuarantineSummary, useKept } from "../quarantine/summary.tsx";
-import { CopyField } from "../ui/button.tsx";
-import { Card, Facts, PageHeader } from "../ui/layout.tsx";
-import { Empty, Loaded, Notice, Warnings } from "../ui/states.tsx";
-import { Status, Time } from "../ui/values.tsx";
-import { troubleOf } from "./trouble.ts";
-
-const SHOWN_REFUSALS = 3;
-
-/** What the API gives for a name that could be the secret itself. */
-const HIDDEN_NAME = "(hidden)";
-
-const EXAMPLE = `[vars.SOURCES.billing]
-provider = "stripe"
-secret = "STRIPE_SECRET"`;
+import { may } from "../lib/session.ts";
+import { useKept } from "../quarantine/summary.tsx";
+import { Button } from "../ui/button.tsx";
+import { openDialog } from "../ui/dialog.tsx";
+import { Card, PageHeader } from "../ui/layout.tsx";
+import { Empty, Loaded, Notice } from "../ui/states.tsx";
+import { SourceCard } from "./source-card.tsx";
+import { AddSourceDialog } from "./source-form.tsx";
 
 export function SourcesPage() {
   const load = () => Promise.all([get<SourceList>("/sources"), get<List<Refusal>>("/refusals")]);
   const resource = useResource("sources", load, 10);
   const kept = useKept();
+  const names = resource.data?.[0].data.map(({ name }) => name) ?? [];
   return (
     <>
-      <PageHeader title="Sources" about="Who sends you webhooks. They are set in wrangler.toml." />
+      <PageHeader title="Sources" about="Who sends you webhooks. Each has its own URL and secret.">
+        <Button needs="admin" kind="primary" icon="plus" onClick={() => openDialog(<AddSourceDialog taken={names} />)}>
+          Add source
+        </Button>
+      </PageHeader>
       <Loaded from={resource}>
         {([sources, refusals]) => (
           <>
@@ -46,12 +43,14 @@ export function SourcesPage() {
             ))}
             {sources.data.length === 0 && (
               <Card>
-                <Empty icon="sources" title="No sources yet" action={<CopyField text={EXAMPLE} what="the example" />}>
-                  Add a table like this to wrangler.toml, set the secret with <code>wrangler secret put</code>, and
-                  deploy.
+                <Empty icon="sources" title="No sources yet">
+                  {may("admin")
+                    ? "Add one: pick the provider, paste its secret, and give it the URL."
+                    : "Someone with an admin token can add one."}
                 </Empty>
               </Card>
             )}
+            <FormerSources present={names} />
           </>
         )}
       </Loaded>
@@ -59,126 +58,21 @@ export function SourcesPage() {
   );
 }
 
-function SourceCard({ source, refusals, kept }: { source: Source; refusals: Refusal[]; kept: Kept | undefined }) {
-  const { name, status, provider, mode, shards, secrets, warnings, ownAnswer, setupToken, unconfirmed } = source;
-  const trouble = troubleOf(source);
-  const title = (
-    <>
-      {name}
-      <Status is={status} />
-      {unconfirmed && <Status is="unconfirmed" tone="warn" />}
-    </>
-  );
-  const secretStates = secrets.map(({ name, set }) => (
-    <p key={name}>
-      {name === HIDDEN_NAME ? "The secret that wrangler.toml names" : <code>{name}</code>}{" "}
-      {set ? <span class="muted">is set</span> : <b class="alarming">is not set</b>}
-    </p>
-  ));
+/** Only the statistics still name a source that is gone. */
+function FormerSources({ present }: { present: string[] }) {
+  const stats = useResource("stats", () => get<Stats>("/stats", { range: "1h" }));
+  const former = stats.data?.sources.filter(({ name, storageBytes }) => storageBytes > 0 && !present.includes(name));
+  if (!former?.length) return null;
   return (
-    <Card title={title} actions={mode === "store" && <a href={links.events({ source: name })}>See its events</a>}>
-      <div class="source">
-        <div class="stack">
-          {trouble && <Notice tone="bad">{trouble}</Notice>}
-          <Warnings of={warnings} />
-          {ownAnswer && (
-            <Notice tone="warn">
-              <b>The gateway answers this sender itself.</b> {ownAnswer} If you use this, send it to a source with{" "}
-              <code>mode = "proxy"</code>.
-            </Notice>
-          )}
-          {unconfirmed && (
-            <Notice tone="warn">
-              <b>This preset is unconfirmed.</b> Its scheme rests on a third party's account, and not on the vendor's
-              own. Send a test event before you rely on it.
-            </Notice>
-          )}
-          <Address of={source} />
-          <Facts
-            of={{
-              Provider: provider,
-              Secret: secrets.length > 0 && secretStates,
-              Mode:
-                mode === "proxy" ? "Passed through, not stored" : shards > 1 && `Stored on ${plural(shards, "shard")}`,
-            }}
-          />
-          {setupToken && (
-            <div>
-              <h3>
-                Set-up token, received <Time at={setupToken.at} />
-              </h3>
-              <CopyField text={setupToken.token} what="the token" />
-              <small>
-                Make it this source's secret, and paste it at the provider if that asks for it. Anyone can send one, so
-                use it only if it arrived when you set the webhook up.
-              </small>
-            </div>
-          )}
-        </div>
-        <div class="stack">
-          {kept && (
-            <div>
-              <h3>
-                Quarantine
-                {kept.requests > 0 && (
-                  <>
-                    {" "}
-                    · <a href={links.quarantine(name)}>See the requests</a>
-                  </>
-                )}
-              </h3>
-              <QuarantineSummary source={name} kept={kept} />
-            </div>
-          )}
-          <Refusals of={refusals} />
-        </div>
-      </div>
+    <Card title="Deleted sources">
+      <p class="card-note tags">
+        Their events stay until they expire:
+        {former.map(({ name }) => (
+          <a key={name} class="tag" href={links.events({ source: name })}>
+            {name}
+          </a>
+        ))}
+      </p>
     </Card>
-  );
-}
-
-function Address({ of: { name, url, needsPassword } }: { of: Source }) {
-  return (
-    <div>
-      <h3>URL to paste at the provider</h3>
-      <CopyField text={needsPassword ? url.replace("://", "://user:password@") : url} what={`the URL of ${name}`} />
-      {needsPassword && (
-        <small>
-          This sender does not sign. Replace <code>user:password</code> with the value of the secret, or leave it out
-          and give both in the sender's own fields for Basic authentication.
-        </small>
-      )}
-    </div>
-  );
-}
-
-function Refusals({ of: refusals }: { of: Refusal[] }) {
-  const rows = refusals.map(({ at, code, status, message, count: times, causes }) => (
-    <div key={at + code} class="refusal">
-      <div class="title">
-        <span class="badge code bad">{status}</span>
-        <code>{code}</code>
-        {times > 1 && <small>×{count(times)}</small>}
-        <Time at={at} />
-      </div>
-      <p class="muted">{message}</p>
-      {causes.map(({ cause, message }) => (
-        <p key={cause}>
-          <b>Cause:</b> {message}
-        </p>
-      ))}
-    </div>
-  ));
-  return (
-    <div>
-      <h3>Recent refusals</h3>
-      {rows.length > 0 ? rows.slice(0, SHOWN_REFUSALS) : <p class="muted">None.</p>}
-      {rows.length > SHOWN_REFUSALS && (
-        <details class="advanced">
-          <summary>{rows.length - SHOWN_REFUSALS} earlier</summary>
-          {rows.slice(SHOWN_REFUSALS)}
-        </details>
-      )}
-    </div>
   );
 }

@@ -4,6 +4,8 @@ import { useEffect, useState } from "preact/hooks";
 interface FieldProps {
   label: string;
   hint?: ComponentChildren;
+  /** What is wrong with what it holds now. */
+  error?: string | false;
   children: ComponentChildren;
 }
 
@@ -13,13 +15,18 @@ const TYPING_PAUSE_MS = 400;
 /** For identifiers and addresses, which a phone must not correct. */
 export const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
 
-export function Field({ label, hint, children }: FieldProps) {
+export function Field({ label, hint, error, children }: FieldProps) {
   return (
     <div class="field">
       <label>
         <span>{label}</span>
         {children}
       </label>
+      {error && (
+        <small class="alarming" role="alert">
+          {error}
+        </small>
+      )}
       {hint && <small>{hint}</small>}
     </div>
   );
@@ -110,4 +117,17 @@ export function useTypedFilter(applied: string, apply: (text: string) => void): 
 
 export function formText(form: FormData, name: string): string {
   return String(form.get(name) ?? "").trim();
+}
+
+export const NAME_HINT = "Letters, digits, dots, dashes and underscores. It cannot be changed later.";
+
+export function isName(text: string): boolean {
+  return /^[a-z\d][\w.-]*$/i.test(text);
+}
+
+/** Checked here, since a name such as `..` would change the request's path before the gateway saw it. */
+export function readName(form: FormData): string {
+  const name = formText(form, "name");
+  if (isName(name)) return name;
+  throw new Error("The name must start with a letter or digit, and have only those, dots, dashes and underscores.");
 }

@@ -55,6 +55,12 @@ export function Time({ at, full }: { at: string; full?: boolean }) {
   );
 }
 
+/** Our own Markdown, of which only code is marked. */
+export function Prose({ text }: { text: string }) {
+  const plain = text.replace(/\[([^\]]+)\]\([^)]+\)/g, "$1").replaceAll("**", "");
+  return <>{plain.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
+}
+
 export function Tags({ of, most }: { of: Record<string, string>; most?: number }) {
   const all = Object.entries(of);
   const shown = all.slice(0, most);
