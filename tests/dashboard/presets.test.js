@@ -1,7 +1,7 @@
 // The dashboard's list of senders is made without the wasm, so it is compared with what the library says.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createVerifier, providers } from "hooksieve";
+import { createVerifier, providers } from "../../dist/index.js";
 import { dashboardPresets } from "../../scripts/dashboard-presets.ts";
 
 const presets = dashboardPresets();
