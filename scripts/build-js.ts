@@ -56,6 +56,13 @@ const wasmAsModule: Plugin = {
   },
 };
 
+const gatewayBeside: Plugin = {
+  name: "gateway-beside",
+  setup(build) {
+    build.onResolve({ filter: /^hooksieve\/gateway$/ }, () => ({ path: "./index.js", external: true }));
+  },
+};
+
 export async function buildJs(): Promise<void> {
   step("Bundling the package");
   const subpaths = Object.entries(SUBPATHS).flatMap(([folder, names]) =>
@@ -76,6 +83,12 @@ export async function buildJs(): Promise<void> {
     ),
     build({ ...shared, entryPoints: { workerd: "js/index.ts" }, format: "esm", plugins: [wasmAsModule] }),
     build({ ...shared, entryPoints: { cli: "js/cli/main.ts" }, format: "esm", platform: "node" }),
+    build({
+      ...shared,
+      entryPoints: { "gateway/self-hosted": "js/worker/self-hosted.ts" },
+      format: "esm",
+      plugins: [gatewayBeside],
+    }),
   ]);
   copyFileSync(join(root, "js/generated/portable/core_bg.wasm"), join(dist, "core.wasm"));
   buildTypes();
@@ -86,6 +99,7 @@ function buildTypes(): void {
   // TypeScript takes a declaration file's module format from the nearest package.json.
   cpSync(join(dist, "types"), join(dist, "types-cjs"), { recursive: true });
   writeFileSync(join(dist, "types-cjs", "package.json"), '{ "type": "commonjs" }\n');
+  copyFileSync(join(root, "js/worker/gateway.d.ts"), join(dist, "types", "gateway.d.ts"));
 }
 
 if (import.meta.main) await buildJs();

@@ -1,6 +1,7 @@
 // Lists the public API as one fact a line, so that an addition adds lines and only a break takes one away.
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
 import { commands } from "../../js/cli/commands/index.ts";
 import { EXIT } from "../../js/cli/command.ts";
 import { root } from "../../scripts/shell.js";
@@ -21,18 +22,25 @@ export async function surface() {
 }
 
 async function exportedValues() {
-  const lists = entries.map(async ([path]) => {
+  const lists = entries.map(async ([path, conditions]) => {
     const entry = path.replace(".", "hooksieve");
-    return Object.keys(await import(entry)).map((name) => `export ${entry} ${name}`);
+    const names = path === "./gateway" ? exportsOf(conditions.import.default) : Object.keys(await import(entry));
+    return names.map((name) => `export ${entry} ${name}`);
   });
   return (await Promise.all(lists)).flat();
+}
+
+/** For a module that only workerd can load. */
+function exportsOf(file) {
+  const { metafile } = buildSync({ entryPoints: [join(root, file)], format: "esm", metafile: true, write: false });
+  return Object.values(metafile.outputs)[0].exports;
 }
 
 function declaredTypes() {
   const files = new Set(entries.map(([, conditions]) => join(root, conditions.import.types)));
   const facts = [];
   for (const file of files) {
-    const source = readFileSync(file, "utf8").replace(/\/\*[^]*?\*\//g, "");
+    const source = readFileSync(file, "utf8").replace(/\/\*[^]*?\*\/|^\/\/.*/gm, "");
     for (const [, path] of source.matchAll(/from "(\..*)\.[jt]s"/g)) files.add(join(dirname(file), `${path}.d.ts`));
     facts.push(...declarations(source));
   }
@@ -43,7 +51,7 @@ function declaredTypes() {
 export function declarations(source) {
   let owner;
   return source.split("\n").flatMap((line) => {
-    const text = line.trim().replace(/^export (declare )?/, "");
+    const text = line.trim().replace(/^export (declare |default )?/, "");
     if (!/\w/.test(text) || /^(import|type \*|\*|(type )?\{)/.test(text)) return [];
     const [, union, names] = text.match(/^type (\w+) = ("[^{]*");$/) ?? [];
     if (union) return names.split(" | ").map((name) => `type ${union} > ${name}`);

@@ -10,8 +10,9 @@ import { assertHandlesOnce, execute, freshProject, PRINT_RESULT, tarball } from 
 
 const tool = (name, area = "") => join(root, area, "node_modules", ".bin", name);
 const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+// The gateway is an ES module that only workerd can load. tests/deploy runs it.
 const entries = Object.keys(exports)
-  .filter((path) => !path.endsWith(".json"))
+  .filter((path) => !path.endsWith(".json") && path !== "./gateway")
   .map((path) => path.replace(".", "hooksieve"));
 const wranglerConfig = (flags) =>
   JSON.stringify({
@@ -31,6 +32,16 @@ export const POST: (request: Request) => Promise<Response> = webhookHandler(
   async (event) => event.dedupKey.nope,
 );`;
 
+const TYPED_GATEWAY = `import Gateway, { type QueueMessage } from "hooksieve/gateway";
+export { Control, Shard } from "hooksieve/gateway";
+export default class extends Gateway<{ GREETING: string }> {
+  async fetch(request: Request) {
+    return request.method === "GET" ? new Response(this.env.GREETING) : super.fetch(request);
+  }
+  // @ts-expect-error: the types are real, not \`any\`.
+  handle = (message: QueueMessage) => message.attempt.nope;
+}`;
+
 const files = {
   "main.js": PRINT_RESULT,
   "exports.cjs": `Promise.all(${JSON.stringify(entries)}.map(async (entry) => [require(entry), await import(entry)]))
@@ -47,6 +58,7 @@ const files = {
   "nodejs_compat.json": wranglerConfig(["nodejs_compat"]),
   "typed.mts": TYPED_USE,
   "typed.cts": TYPED_USE,
+  "gateway.mts": TYPED_GATEWAY,
   "tsconfig.json": JSON.stringify({ compilerOptions: { strict: true, module: "nodenext", noEmit: true, types: [] } }),
 };
 
@@ -118,6 +130,10 @@ describe("the packed tarball", { timeout: 300_000 }, () => {
   it("is clean under publint", async () =>
     execute(root, tool("publint", "tests/packaging"), "--strict", await tarball()));
 
-  it("is clean under attw", async () =>
-    execute(root, tool("attw", "tests/packaging"), "--no-definitely-typed", await tarball()));
+  it("is clean under attw", async () => {
+    const attw = async (...flags) =>
+      execute(root, tool("attw", "tests/packaging"), await tarball(), "--no-definitely-typed", ...flags);
+    await attw("--exclude-entrypoints", "gateway");
+    await attw("--profile", "esm-only", "--entrypoints", "gateway");
+  });
 });

@@ -1,19 +1,27 @@
 // A connection to a running gateway's API.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pastedToken, type Warned } from "../../gateway-helpers.ts";
 import { CliError, EXIT, type ExitCode, type Options, type Values } from "../command.ts";
+import { decodeText, readBytes } from "../files.ts";
 import { request, stepLimit } from "../http.ts";
 import { printable } from "../output.ts";
 import { readDotenv, SECRET_OPTIONS } from "../secrets.ts";
+import { DEFAULT_FOLDER, readAnnouncement, TOKEN_FILE } from "../serve/folder.ts";
 import { parseHttpUrl } from "../values.ts";
 
 export const DEV_URL = "http://localhost:8787";
 export const DEV_VARS = ".dev.vars";
 
 export const CONNECTION_OPTIONS = {
-  gateway: { type: "string", short: "g", value: "<url>", help: `The gateway; HOOKSIEVE_URL, or else ${DEV_URL}` },
+  gateway: {
+    type: "string",
+    short: "g",
+    value: "<url>",
+    help: `The gateway; HOOKSIEVE_URL, the one served from ./${DEFAULT_FOLDER}, or ${DEV_URL}`,
+  },
   dotenv: SECRET_OPTIONS.dotenv,
 } as const satisfies Options;
 
@@ -37,7 +45,7 @@ const TOO_OLD_TO_REPEAT =
 const KEY_SPENT =
   "An earlier request with this key went through, and nothing more was done. This one differs from it, as it does when a time such as --from 2h has moved on.";
 
-export const TOKEN_HELP = `The token, the admin's or a named one, comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS}.`;
+export const TOKEN_HELP = `The token, the admin's or a named one, comes from HOOKSIEVE_TOKEN or ADMIN_TOKEN or, for a local gateway, from ${DEV_VARS} or the folder of \`serve\` (HOOKSIEVE_DATA, or else ./${DEFAULT_FOLDER}).`;
 
 type Headers = Record<string, string>;
 
@@ -69,8 +77,12 @@ export class UnconfirmedWrite extends CliError {
 
 export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gateway> {
   const variables = { ...process.env, ...(values.dotenv === undefined ? {} : await readDotenv(values.dotenv)) };
-  const url = parseGatewayUrl((values.gateway ?? (variables.HOOKSIEVE_URL || DEV_URL)).trim());
-  const { token, place } = await findToken(variables, isLocal(url));
+  const folder = variables.HOOKSIEVE_DATA || DEFAULT_FOLDER;
+  const served = servedUrl(folder);
+  const url = parseGatewayUrl((values.gateway ?? (variables.HOOKSIEVE_URL || (served?.origin ?? DEV_URL))).trim());
+  const tokenFile = join(folder, TOKEN_FILE);
+  const localFiles = served?.port === url.port ? [tokenFile] : [DEV_VARS, tokenFile];
+  const { token, place } = await findToken(variables, isLocal(url) ? localFiles : []);
   const tokenLabel = `the ${token.startsWith(NAMED_TOKEN_PREFIX) ? "named" : "admin"} token from ${place}`;
 
   async function send(method: string, path: string, body?: unknown, extra: Headers = {}, signal?: AbortSignal) {
@@ -154,17 +166,28 @@ function parseGatewayUrl(text: string): URL {
   throw new CliError("The gateway's URL must be https, or the admin token would cross the network unprotected.");
 }
 
-function isLocal({ hostname }: URL): boolean {
+export function isLocal({ hostname }: URL): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
-async function findToken(variables: NodeJS.Dict<string>, mayUseDevVars: boolean) {
+/** Only a local one: a file that came with a cloned project must not send the token elsewhere. */
+function servedUrl(folder: string): URL | undefined {
+  const announcement = readAnnouncement(folder);
+  const url = announcement && new URL(announcement.url);
+  return url && isLocal(url) ? url : undefined;
+}
+
+async function findToken(variables: NodeJS.Dict<string>, files: string[]) {
   const name = ["HOOKSIEVE_TOKEN", "ADMIN_TOKEN"].find((name) => variables[name]);
-  const fromFile = !name && mayUseDevVars && existsSync(DEV_VARS) ? (await readDotenv(DEV_VARS)).ADMIN_TOKEN : "";
-  const token = pastedToken((name ? variables[name] : fromFile) ?? "");
+  const place = name ?? files.find(existsSync);
+  const token = pastedToken((name ? variables[name] : place && (await readTokenFile(place))) ?? "");
   if (!token) throw new CliError(`There is no admin token. ${TOKEN_HELP}`);
   if (/[^ -~]/.test(token)) throw new CliError("The admin token must be one line of ASCII.");
-  return { token, place: name ?? DEV_VARS };
+  return { token, place };
+}
+
+async function readTokenFile(path: string): Promise<string | undefined> {
+  return path === DEV_VARS ? (await readDotenv(path)).ADMIN_TOKEN : decodeText(await readBytes(path), path);
 }
 
 function refusal(origin: string, status: number, answer: Buffer, tokenLabel: string): CliError {

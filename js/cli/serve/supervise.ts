@@ -1,0 +1,39 @@
+// A running gateway's life: the sweep, and the stop.
+import { CliError, EXIT } from "../command.ts";
+import { callWorker } from "./private-calls.ts";
+import type { Runtime } from "./runtime.ts";
+
+const SWEEP_INTERVAL_MS = 5 * 60_000;
+
+/** Together within the 10 s that `docker stop` allows. */
+const DELIVERIES_GRACE_MS = 6000;
+const REQUESTS_GRACE_MS = 3000;
+
+/** Returns once the runtime has ended after `stop`, and throws if it ends by itself. */
+export async function supervise(runtime: Runtime, stop: Promise<"stop">): Promise<void> {
+  let isRunning = true;
+  const sweep = () =>
+    callWorker("/sweep").catch(({ message }: Error) => isRunning && console.error(`The sweep failed: ${message}.`));
+  const sweeps = setInterval(sweep, SWEEP_INTERVAL_MS);
+  void sweep();
+  const outcome = await Promise.race([stop, runtime.ended]);
+  isRunning = false;
+  clearInterval(sweeps);
+
+  if (outcome === "stop") return drain(runtime);
+  // It exits with 0 after a SIGTERM of its own, which some service managers send to every process.
+  if (outcome === 0) return;
+  const how = typeof outcome === "number" ? `exited with ${outcome}` : `was ended by ${outcome}`;
+  throw new CliError(`workerd ${how}. What it had accepted is stored; start again.`, EXIT.refused, "runtime_ended");
+}
+
+/** Whatever is cut off is as safe as in a crash: a sender had no answer, and a delivery is made again. */
+async function drain(runtime: Runtime): Promise<void> {
+  await callWorker("/drain", AbortSignal.timeout(DELIVERIES_GRACE_MS)).catch(() => {
+    console.error("Some deliveries may not have finished. They are sent again at the next start.");
+  });
+  const deadline = setTimeout(() => runtime.kill("SIGKILL"), REQUESTS_GRACE_MS);
+  runtime.kill("SIGTERM");
+  await runtime.ended;
+  clearTimeout(deadline);
+}

@@ -1,0 +1,43 @@
+// The entry module under `hooksieve serve`: the Worker, and what Cloudflare would do around it.
+import Gateway, * as objects from "hooksieve/gateway";
+import { drainable, drainAlarms } from "./drain.ts";
+import type { Assets, PrivatePath, SelfHostedEnv } from "./self-hosted-env.ts";
+
+export const Shard = drainable(objects.Shard);
+export const Control = drainable(objects.Control);
+
+export default class Public extends Gateway<SelfHostedEnv> {
+  fetch(request: Request): Promise<Response> {
+    const { ASSETS, PUBLIC_URL } = this.env;
+    const [, host, path = "", query] = /^http:\/\/([^/?]*)([^?]*)(.*)/s.exec(request.url) ?? [];
+    const isRead = request.method === "GET" || request.method === "HEAD";
+    if (isRead && Object.hasOwn(ASSETS, path)) return this.#file(request, ASSETS[path]!);
+
+    // Of a chain of proxies, the first is the one that the sender reached.
+    const wasHttps = /^https\b/i.test(request.headers.get("x-forwarded-proto") ?? "");
+    const origin = PUBLIC_URL ?? (wasHttps ? `https://${host}` : undefined);
+    // A new Request would respell the URL, which some senders sign.
+    if (origin) Object.defineProperty(request, "url", { value: origin + path + query });
+    return super.fetch(request);
+  }
+
+  async #file(request: Request, { file, headers }: Assets[string]): Promise<Response> {
+    if (request.headers.get("if-none-match") === headers.etag) return new Response(null, { status: 304, headers });
+    const { body, status } = await this.env.FILES.fetch(`http://files/${file}`, { method: request.method });
+    return new Response(body, { status, headers });
+  }
+}
+
+/** Only the command's own socket leads here. */
+export class Private extends Gateway<SelfHostedEnv> {
+  async fetch(request: Request): Promise<Response> {
+    switch (new URL(request.url).pathname as PrivatePath) {
+      case "/sweep":
+        await this.scheduled({ cron: "*/5 * * * *", scheduledTime: Date.now() });
+        return new Response();
+      case "/drain":
+        await drainAlarms();
+        return new Response();
+    }
+  }
+}
