@@ -1,18 +1,20 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Endpoint, TestResult } from "../../gateway-api.ts";
+import type { Endpoint, SourceList, TestResult } from "../../gateway-api.ts";
 import { path, type Warned } from "../../gateway-helpers.ts";
 import { AttemptRow } from "../events/attempt.tsx";
+import { get } from "../lib/api.ts";
 import { change } from "../lib/change.ts";
-import { useAction } from "../lib/resource.ts";
+import { useAction, useOnce } from "../lib/resource.ts";
 import { navigateAndWait } from "../lib/router.ts";
 import { may } from "../lib/session.ts";
 import { Button, CopyField, isSecondClick } from "../ui/button.tsx";
 import { confirmation } from "../ui/confirmation.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
-import { Choice, Field, formText } from "../ui/fields.tsx";
-import { Notice, Warnings } from "../ui/states.tsx";
+import { Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
+import { Loaded, Notice, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Status, Time } from "../ui/values.tsx";
+import { selects } from "./patterns.ts";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
 
@@ -43,13 +45,36 @@ export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
   );
 }
 
+/** For an endpoint that is signed for as its senders would, and so must be told which. */
+export function TestSourceDialog({ of: endpoint }: { of: Endpoint }) {
+  const sources = useOnce("sources", () => get<SourceList>("/sources"));
+  const wanted = sources.data?.data.filter(({ name }) => selects(endpoint.sources, name)) ?? [];
+  const options = Object.fromEntries(wanted.map(({ name, provider }) => [name, `${name} (${provider ?? "unknown"})`]));
+  const run = async (form: FormData) => <TestDialog of={endpoint} source={formText(form, "source")} />;
+  return (
+    <Dialog title="Send a test event" submit={{ label: "Send", disabled: wanted.length === 0, run }}>
+      <Loaded from={sources}>
+        {() =>
+          wanted[0] ? (
+            <Field label="Signed as the source" hint="It has that sender's signature, but is no event of the sender's.">
+              <Choice name="source" value={wanted[0].name} options={options} />
+            </Field>
+          ) : (
+            <p>{endpoint.name} wants none of the sources, so there is no sender to sign as.</p>
+          )
+        }
+      </Loaded>
+    </Dialog>
+  );
+}
+
 /** It opens before the answer comes, so that a slow one cannot interrupt whatever the user has gone on to. */
-export function TestDialog({ of: { name } }: { of: Endpoint }) {
+export function TestDialog({ of: { name }, source }: { of: Endpoint; source?: string }) {
   const [result, setResult] = useState<TestResult>();
   // "Try again" is the same test, and opening the dialog again is another.
   const [intent] = useState(() => Symbol());
   const test = useAction(async () =>
-    setResult(await change<TestResult>("POST", path`/endpoints/${name}/test`, {}, { intent })),
+    setResult(await change<TestResult>("POST", path`/endpoints/${name}/test`, { source }, { intent })),
   );
   useEffect(() => void test.run(), []);
   return (
@@ -74,14 +99,24 @@ export function TestDialog({ of: { name } }: { of: Endpoint }) {
   );
 }
 
-export function RotateDialog({ of: { name, previousSecretExpiresAt } }: { of: Endpoint }) {
+export function RotateDialog({ of: { name, format, previousSecretExpiresAt } }: { of: Endpoint }) {
   async function run(form: FormData) {
-    const overlap = Number(formText(form, "overlap"));
-    return <SecretDialog of={await change<Endpoint>("POST", path`/endpoints/${name}/rotate`, { overlap })} />;
+    const [overlap, secret] = [Number(formText(form, "overlap")), formText(form, "secret") || undefined];
+    const rotated = await change<Endpoint>("POST", path`/endpoints/${name}/rotate`, { overlap, secret });
+    return secret ? confirmation(`${name} has a new secret`, rotated) : <SecretDialog of={rotated} />;
   }
   return (
     <Dialog title={`Rotate the secret of ${name}`} submit={{ label: "Rotate secret", run }}>
-      <p>During the overlap, deliveries are signed with both secrets, so you can update your server at any point.</p>
+      {format === "source" ? (
+        <>
+          <p>During the overlap both secrets sign, but only where the sender's scheme has room for two signatures.</p>
+          <Field label="New secret" hint="Left empty, one is made for you to give the app.">
+            <input class="program" name="secret" {...VERBATIM} />
+          </Field>
+        </>
+      ) : (
+        <p>During the overlap, deliveries are signed with both secrets, so you can update your server at any point.</p>
+      )}
       {previousSecretExpiresAt && (
         <Notice tone="warn">
           The last rotation is still in its overlap. The secret from before it signs until{" "}

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY } from "../../gateway-api.ts";
-import { type List, path } from "../../gateway-helpers.ts";
+import { type List, path, splitList } from "../../gateway-helpers.ts";
 import { type ApiError, get } from "../lib/api.ts";
 import { change, isLastInDoubt } from "../lib/change.ts";
 import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
@@ -9,8 +9,11 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, CheckboxGroup, Choice, Field, NAME_HINT, readName, VERBATIM } from "../ui/fields.tsx";
 import { SecretDialog } from "./endpoint-actions.tsx";
 import { expectations, readChanges, textsOf } from "./endpoint-input.ts";
-import { DEFAULT_CONCURRENCY, FORMATS, RETRY_SCHEDULES } from "./labels.ts";
+import { DEFAULT_CONCURRENCY, RETRY_SCHEDULES } from "./labels.ts";
+import type { Draft } from "./preview.ts";
+import { ProgramFields } from "./program-fields.tsx";
 import { SourcesField, TypesField } from "./routing-fields.tsx";
+import { SigningFields } from "./signing-fields.tsx";
 
 type Texts = ReturnType<typeof textsOf>;
 
@@ -23,14 +26,16 @@ export function AddEndpointDialog() {
     if (others.some((other) => other.name === name)) throw new Error(`There is an endpoint named ${name} already.`);
     const route = path`/endpoints/${name}`;
     const headers = { "if-none-match": "*" };
-    return <SecretDialog of={await change<Endpoint>("PUT", route, readChanges(form, texts), { headers })} />;
+    const changes = readChanges(form, texts);
+    const added = await change<Endpoint>("PUT", route, changes, { headers });
+    return changes.secret ? confirmation(`Added ${name}`, added) : <SecretDialog of={added} />;
   }
   return (
     <Dialog title="Add an endpoint" submit={{ label: "Add endpoint", run }}>
       <Field label="Name" hint={NAME_HINT}>
         <input name="name" required maxLength={64} placeholder="app" {...VERBATIM} />
       </Field>
-      <Settings texts={texts} headerNames={[]} />
+      <Settings name="" texts={texts} headerNames={[]} />
     </Dialog>
   );
 }
@@ -54,7 +59,7 @@ export function EditEndpointDialog({ of: endpoint }: { of: Endpoint }) {
   }
   return (
     <Dialog title={`Edit ${endpoint.name}`} submit={{ label: "Save", run }}>
-      <Settings texts={texts} headerNames={endpoint.headerNames} />
+      <Settings name={endpoint.name} texts={texts} headerNames={endpoint.headerNames} />
     </Dialog>
   );
 }
@@ -66,25 +71,53 @@ function theirs(changes: EndpointPatch, before: Endpoint, now: Endpoint): string
   return clashing.map((name) => `“${LABELS[name]}” is now ${[now[name] ?? "unset"].flat().join(", ")}.`).join(" ");
 }
 
-function Settings({ texts, headerNames }: { texts: Texts; headerNames: string[] }) {
+/** `name` is empty for an endpoint that is being added. */
+function Settings({ name, texts, headerNames }: { name: string; texts: Texts; headerNames: string[] }) {
+  const [hasQueue, setHasQueue] = useState(texts.queue !== "");
+  const [draft, setDraft] = useState<Draft>({
+    name,
+    sources: texts.sources.split("\n"),
+    types: splitList(texts.types),
+    format: texts.format as Endpoint["format"],
+    filter: texts.filter,
+    transform: texts.transform,
+  });
+  const revise = (changes: Partial<Draft>) => setDraft((draft) => ({ ...draft, ...changes }));
   return (
     <>
-      <Field label={LABELS.url}>
+      <Field
+        label={LABELS.url}
+        hint={hasQueue ? "Not needed: its events go to the queue." : "Or name a queue, under Advanced."}
+      >
         <input
           name="url"
           inputMode="url"
-          required
+          required={!hasQueue}
           placeholder="https://example.com/webhooks"
           defaultValue={texts.url}
           {...VERBATIM}
         />
       </Field>
-      <SourcesField patterns={texts.sources.split("\n")} />
-      <TypesField initial={texts.types} />
+      <SourcesField chosen={draft.sources} onChange={(sources) => revise({ sources })} />
+      <TypesField initial={texts.types} onChange={(types) => revise({ types })} />
+      <SigningFields draft={draft} onChange={revise} />
       <RetryFields texts={texts} />
-      <details class="advanced">
+      <ProgramFields draft={draft} onChange={revise} />
+      <details class="advanced" open={texts.queue !== ""}>
         <summary>Advanced</summary>
         <div class="stack">
+          <Field
+            label={LABELS.queue}
+            hint="The binding of a Cloudflare Queue, which gets a message in place of each request."
+          >
+            <input
+              name="queue"
+              placeholder="None"
+              defaultValue={texts.queue}
+              onInput={(event) => setHasQueue(event.currentTarget.value.trim() !== "")}
+              {...VERBATIM}
+            />
+          </Field>
           <Limits texts={texts} />
           <HeaderFields names={headerNames} />
           <Checkbox name="ordered" checked={texts.ordered !== ""}>
@@ -100,11 +133,14 @@ function RetryFields({ texts: { retry, waits } }: { texts: Texts }) {
   const [isOwn, setOwn] = useState(retry === "own");
   return (
     <>
-      <div onChange={(event) => setOwn((event.target as HTMLSelectElement).value === "own")}>
-        <Field label={LABELS.retry}>
-          <Choice name="retry" value={retry} options={{ ...RETRY_SCHEDULES, own: "My own schedule" }} />
-        </Field>
-      </div>
+      <Field label={LABELS.retry}>
+        <Choice
+          name="retry"
+          value={retry}
+          options={{ ...RETRY_SCHEDULES, own: "My own schedule" }}
+          onChange={(choice) => setOwn(choice === "own")}
+        />
+      </Field>
       {isOwn && (
         <Field label="Waits" hint="Seconds before each retry, with commas between.">
           <input name="waits" placeholder="5, 60, 3600" defaultValue={waits} />
@@ -130,9 +166,6 @@ function Limits({ texts }: { texts: Texts }) {
       </Field>
       <Field label={LABELS.timeout} hint="Seconds, 60 at most.">
         <input name="timeout" inputMode="decimal" placeholder="10" defaultValue={texts.timeout} />
-      </Field>
-      <Field label={LABELS.format}>
-        <Choice name="format" value={texts.format} options={FORMATS} />
       </Field>
       <Field label={LABELS.service}>
         <input name="service" placeholder="None" defaultValue={texts.service} {...VERBATIM} />

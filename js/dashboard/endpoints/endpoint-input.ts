@@ -2,6 +2,7 @@
 import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY, type RetryPreset } from "../../gateway-api.ts";
 import { isConcurrency, splitList } from "../../gateway-helpers.ts";
 import { formText } from "../ui/fields.tsx";
+import { programOf } from "./preview.ts";
 
 type Texts = ReturnType<typeof textsOf>;
 type Setting = Exclude<keyof Texts, "waits">;
@@ -17,6 +18,9 @@ const READERS: { [Name in Setting]: (texts: Texts) => EndpointPatch[Name] } = {
   format: ({ format }) => format as Endpoint["format"],
   service: ({ service }) => service || null,
   ordered: ({ ordered }) => ordered !== "",
+  filter: ({ filter }) => programOf(filter),
+  transform: ({ transform }) => programOf(transform),
+  queue: ({ queue }) => queue || null,
 };
 
 /** What each field holds when the form opens. */
@@ -34,6 +38,9 @@ export function textsOf(endpoint: Endpoint | undefined) {
     format: (endpoint?.format ?? "standard-webhooks") as string,
     service: endpoint?.service ?? "",
     ordered: endpoint?.ordered ? "on" : "",
+    filter: inTextarea(endpoint?.filter),
+    transform: inTextarea(endpoint?.transform),
+    queue: endpoint?.queue ?? "",
   };
 }
 
@@ -41,24 +48,34 @@ export function textsOf(endpoint: Endpoint | undefined) {
 export function readChanges(form: FormData, before: Texts): EndpointPatch {
   const texts = Object.fromEntries(Object.keys(before).map((name) => [name, formText(form, name)])) as Texts;
   texts.sources = form.getAll("sources").sort().join("\n");
+  for (const name of ["filter", "transform"] as const) texts[name] = inTextarea(String(form.get(name)));
   const isChanged = (name: Setting) =>
     texts[name] !== before[name] || (name === "retry" && texts.retry === "own" && texts.waits !== before.waits);
   const changed = (Object.keys(READERS) as Setting[]).filter(isChanged);
   const removed = form.getAll("removeHeader").map((name) => [name, null]);
   const headers = [...removed, ...parseHeaders(formText(form, "headers"))];
+  const secret = formText(form, "secret");
   return {
     ...Object.fromEntries(changed.map((name) => [name, READERS[name](texts)])),
     ...(headers.length > 0 && { setHeaders: Object.fromEntries(headers) }),
+    ...(secret !== "" && { secret }),
   };
 }
 
 /** What the user takes the things that they are changing to be. */
 export function expectations({ setHeaders = {}, ...settings }: EndpointPatch, seen: Endpoint): EndpointPatch["expect"] {
   const versions = Object.keys(setHeaders).map((name) => [name, seen.headerVersions[name] ?? null]);
+  // A secret cannot be read, so nothing is expected of it.
+  const readable = Object.keys(settings).filter((name) => name !== "secret");
   return {
-    ...Object.fromEntries(Object.keys(settings).map((name) => [name, seen[name as Setting]])),
+    ...Object.fromEntries(readable.map((name) => [name, seen[name as Setting]])),
     headerVersions: Object.fromEntries(versions),
   };
+}
+
+/** A textarea knows only one kind of line break. */
+function inTextarea(text: string | null | undefined): string {
+  return text?.replace(/\r\n?/g, "\n") ?? "";
 }
 
 function parseWaits(text: string): number[] {

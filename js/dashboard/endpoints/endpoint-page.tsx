@@ -4,6 +4,7 @@ import { CancelDialog } from "../bulk/cancel-dialog.tsx";
 import { ReplayDialog } from "../bulk/replay-dialog.tsx";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
+import { withoutReordering } from "../events/payload-text.ts";
 import { get } from "../lib/api.ts";
 import { count, countSoFar, duration, estimatedDuration } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";
@@ -13,10 +14,10 @@ import { openDialog } from "../ui/dialog.tsx";
 import { Card, Facts, PageHeader, Tile } from "../ui/layout.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
-import { DeleteDialog, EndpointSwitch, RotateDialog, TestDialog } from "./endpoint-actions.tsx";
+import { DeleteDialog, EndpointSwitch, RotateDialog, TestDialog, TestSourceDialog } from "./endpoint-actions.tsx";
 import { EditEndpointDialog } from "./endpoint-form.tsx";
 import { GoneNotice, HoldNotice } from "./holds.tsx";
-import { describeConcurrency, describePatterns, describeRetry, FORMATS } from "./labels.ts";
+import { describeConcurrency, describePatterns, describeRetry, describeTarget, FORMATS } from "./labels.ts";
 import { useEndpointStats } from "./stats.ts";
 
 export function EndpointPage({ name }: { name: string }) {
@@ -26,8 +27,24 @@ export function EndpointPage({ name }: { name: string }) {
     <Loaded from={endpoint} back={back}>
       {(endpoint) => (
         <>
-          <PageHeader title={name} badge={<EndpointSwitch of={endpoint} />} back={back} about={endpoint.url}>
-            <Button needs="admin" onClick={() => openDialog(<TestDialog of={endpoint} />)}>
+          <PageHeader
+            title={name}
+            badge={<EndpointSwitch of={endpoint} />}
+            back={back}
+            about={describeTarget(endpoint)}
+          >
+            <Button
+              needs="admin"
+              onClick={() =>
+                openDialog(
+                  endpoint.format === "source" && !endpoint.queue ? (
+                    <TestSourceDialog of={endpoint} />
+                  ) : (
+                    <TestDialog of={endpoint} />
+                  ),
+                )
+              }
+            >
               Send test event
             </Button>
             <Button needs="operate" onClick={() => openDialog(<CancelDialog filter={{ endpoint: name }} />)}>
@@ -124,7 +141,7 @@ function RecentEvents({ name }: { name: string }) {
             <EventTable events={items} endpoint={name} />
           ) : (
             <Empty icon="events" title="No recent events">
-              It gets those that arrive from now on and match its sources and types.
+              It gets those that arrive from now on and match its settings.
             </Empty>
           )
         }
@@ -140,6 +157,8 @@ function Settings({ of: endpoint }: { of: Endpoint }) {
         of={{
           Sources: describePatterns(endpoint.sources),
           Types: describePatterns(endpoint.types),
+          Filter: endpoint.filter && <pre>{withoutReordering(endpoint.filter)}</pre>,
+          Transform: endpoint.transform && <pre>{withoutReordering(endpoint.transform)}</pre>,
           Retries: describeRetry(endpoint.retry),
           "Time-out": duration(endpoint.timeout * 1000),
           Order: endpoint.ordered ? "One at a time for each subject" : "Any",

@@ -11,6 +11,7 @@ import { CountCell, Status } from "../ui/values.tsx";
 import { EndpointSwitch } from "./endpoint-actions.tsx";
 import { AddEndpointDialog } from "./endpoint-form.tsx";
 import { HoldBadge } from "./holds.tsx";
+import { describeTarget } from "./labels.ts";
 import { useEndpointStats } from "./stats.ts";
 
 export function EndpointsPage() {
@@ -64,7 +65,7 @@ function Row({ endpoint, stats }: { endpoint: Endpoint; stats: Stats | undefined
           {endpoint.goneAt && <Status is="410 Gone" tone="bad" />}
         </div>
       </td>
-      <td class="fill muted">{endpoint.url}</td>
+      <td class="fill muted">{describeTarget(endpoint)}</td>
       {counts ? (
         <>
           <CountCell label="Failed" value={counts.failedNow} isExact={stats?.events.exact} isTrouble />

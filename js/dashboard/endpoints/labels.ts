@@ -15,6 +15,10 @@ export const FORMATS: Record<Endpoint["format"], string> = {
 
 export const DEFAULT_CONCURRENCY = "20 from each shard";
 
+export function describeTarget({ url, queue }: Endpoint): string {
+  return queue ? `Queue ${queue}` : url;
+}
+
 /** Nothing for an older gateway, which has no such setting. */
 export function describeConcurrency(concurrency: Endpoint["concurrency"] | undefined): string | undefined {
   if (concurrency === undefined) return undefined;

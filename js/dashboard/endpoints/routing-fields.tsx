@@ -6,6 +6,7 @@ import { get } from "../lib/api.ts";
 import { useOnce } from "../lib/resource.ts";
 import { ENDPOINT_LABELS } from "../lib/words.ts";
 import { Checkbox, CheckboxGroup, Field, VERBATIM } from "../ui/fields.tsx";
+import { matches } from "./patterns.ts";
 
 const MOST_SUGGESTED = 12;
 
@@ -14,18 +15,23 @@ export function useSeenTypes(source?: string): string[] {
   return [...new Set(seen.data?.data.map(({ type }) => type))];
 }
 
-export function SourcesField({ patterns }: { patterns: string[] }) {
+interface PatternsProps {
+  chosen: string[];
+  onChange(patterns: string[]): void;
+}
+
+export function SourcesField({ chosen, onChange }: PatternsProps) {
   const sources = useOnce("sources", () => get<SourceList>("/sources"));
-  const [chosen, setChosen] = useState(patterns);
+  const [initial] = useState(chosen);
   const configured = sources.data?.data.map(({ name }) => name) ?? [];
   // The API and the CLI can also set wildcards, exclusions and names that are gone.
-  const options = [...new Set(["*", ...configured, ...patterns])];
+  const options = [...new Set(["*", ...configured, ...initial])];
   const isUnknown = (option: string) => sources.data && !configured.includes(option) && !/[*!]/.test(option);
 
   function choose(option: string, isChecked: boolean) {
     // "All" and a name cannot both be meant, while an exclusion goes with either.
     const clashes = (other: string) => !`${option} ${other}`.includes("!") && (option === "*" || other === "*");
-    setChosen(
+    onChange(
       isChecked ? [...chosen.filter((other) => !clashes(other)), option] : chosen.filter((other) => other !== option),
     );
   }
@@ -48,9 +54,13 @@ export function SourcesField({ patterns }: { patterns: string[] }) {
   );
 }
 
-export function TypesField({ initial }: { initial: string }) {
+export function TypesField({ initial, onChange }: { initial: string } & Pick<PatternsProps, "onChange">) {
   const seen = useSeenTypes();
-  const [text, setText] = useState(initial);
+  const [text, keepText] = useState(initial);
+  function setText(text: string) {
+    keepText(text);
+    onChange(splitList(text));
+  }
   const patterns = splitList(text);
   const last = text.split(",").at(-1)!.trim();
   const isWhole = last.includes("*") || seen.includes(last.replace(/^!/, ""));
@@ -58,7 +68,8 @@ export function TypesField({ initial }: { initial: string }) {
   const sign = begun.startsWith("!") ? "!" : "";
   const fits = (type: string) => type.toLowerCase().includes(begun.slice(sign.length).toLowerCase());
   const suggested = seen.filter((type) => fits(type) && !finished.includes(type) && !type.includes(","));
-  const unseen = seen.length > 0 ? patterns.filter((pattern) => !seen.some((type) => matches(pattern, type))) : [];
+  const unseen =
+    seen.length > 0 ? patterns.filter((pattern) => !seen.some((type) => matches(pattern.replace(/^!/, ""), type))) : [];
   return (
     <div class="field">
       <Field
@@ -91,10 +102,4 @@ export function TypesField({ initial }: { initial: string }) {
       {unseen.length > 0 && <small class="caution">No event so far matches: {unseen.join(", ")}</small>}
     </div>
   );
-}
-
-/** Only for the hint. The gateway does the matching that counts. */
-function matches(pattern: string, type: string): boolean {
-  const [first = "", ...rest] = pattern.replace(/^!/, "").split("*");
-  return rest.length === 0 ? type === first : type.startsWith(first) && rest.every((part) => type.includes(part));
 }

@@ -4,16 +4,19 @@ import { useEndpointStats } from "../endpoints/stats.ts";
 import { links } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/layout.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, Notice } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
 import { AttemptRow } from "./attempt.tsx";
 import { CancelButton } from "./cancel-one.tsx";
+import { FilteredOut } from "./filtered.tsx";
 import { replayEvent } from "./replay-one.tsx";
 
 export function Deliveries({ of: event }: { of: EventDetail }) {
   const { id, deliveries, erased = false } = event;
   const stats = useEndpointStats(deliveries.some(({ status }) => status === "pending"));
-  if (deliveries.length === 0 && !erased) {
+  const filterErrors = new Map(Object.entries(event.filterErrors));
+  const unsent = event.filteredOut.filter((name) => deliveries.every(({ endpoint }) => endpoint !== name));
+  if (deliveries.length === 0 && unsent.length === 0 && !erased) {
     return (
       <Card title="Deliveries">
         <Empty icon="endpoints" title="No endpoint wanted this event">
@@ -50,11 +53,20 @@ export function Deliveries({ of: event }: { of: EventDetail }) {
         );
         return (
           <Card key={endpoint} title={title} actions={!endpointDeleted && !erased && actions}>
+            {filterErrors.has(endpoint) && (
+              <Notice tone="warn">
+                <b>Its filter failed on this event, and so let it through.</b> {filterErrors.get(endpoint)}
+              </Notice>
+            )}
+            {event.filteredOut.includes(endpoint) && (
+              <p class="card-note">Its filter kept the event from it on arrival. A replay has sent it since.</p>
+            )}
             {!erased && <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === endpoint)} />}
             <Attempts of={delivery} isErased={erased} />
           </Card>
         );
       })}
+      {unsent.length > 0 && <FilteredOut of={event} names={unsent} />}
     </>
   );
 }

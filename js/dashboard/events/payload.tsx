@@ -73,6 +73,16 @@ export function Payload({ of: event }: { of: EventDetail }) {
   );
 }
 
+/** Laid out if it is JSON, and cut if it is long. */
+export function JsonText({ text }: { text: string }) {
+  const content = useMemo(() => {
+    const raw = text.length > MAX_TEXT_BYTES ? `${text.slice(0, MAX_TEXT_BYTES)}…` : text;
+    const tokens = layOutJson(raw);
+    return draw({ raw, tokens }, (tokens?.length ?? 0) <= MAX_LAID_OUT_TOKENS);
+  }, [text]);
+  return <>{content}</>;
+}
+
 function draw({ raw, tokens }: Preview, isFormatted: boolean) {
   if (!tokens || !isFormatted) return withoutReordering(raw);
   if (tokens.length > MAX_COLOURED_TOKENS) return withoutReordering(tokens.map(({ text }) => text).join(""));

@@ -52,7 +52,7 @@ function mostInNeed(deliveries: Delivery[]): Delivery[] {
   return groups.find((group) => group.length > 0) ?? deliveries;
 }
 
-function SendToDialog({ of: { id, statusByEndpoint } }: { of: EventDetail }) {
+function SendToDialog({ of: { id, statusByEndpoint, filteredOut } }: { of: EventDetail }) {
   const endpoints = useEndpoints();
   async function run(form: FormData) {
     const names = form.getAll("endpoint").map(String);
@@ -60,12 +60,17 @@ function SendToDialog({ of: { id, statusByEndpoint } }: { of: EventDetail }) {
     const force = form.has("force");
     await replayEvent(id, names, `${force ? "force" : "send"} to ${names}`, force);
   }
-  const statuses = new Map(Object.entries(statusByEndpoint));
+  const statuses = new Map<string, string>([
+    ...filteredOut.map((name) => [name, "filtered out"] as const),
+    ...Object.entries(statusByEndpoint),
+  ]);
   return (
     <Dialog title="Send this event" submit={{ label: "Send", run }}>
       <Loaded from={endpoints}>
         {({ data }) => (
-          <CheckboxGroup label={data.length > 0 ? "To, whatever its sources and types" : "There is no endpoint yet."}>
+          <CheckboxGroup
+            label={data.length > 0 ? "To, whatever its sources, types and filter" : "There is no endpoint yet."}
+          >
             {data.map(({ name }) => (
               <Checkbox key={name} name="endpoint" value={name}>
                 {name} <span class="muted">({statuses.get(name) ?? "never had it"})</span>
@@ -88,6 +93,6 @@ export function ForceCheckbox(state: { checked?: boolean; onChange?(isChecked: b
   );
 }
 
-function useEndpoints() {
+export function useEndpoints() {
   return useResource("endpoints", () => get<List<Endpoint>>("/endpoints"));
 }

@@ -3,6 +3,9 @@ import { Store } from "./store.ts";
 
 const MOST_SLOWDOWN = 10;
 
+/** Before what is typed is asked about. Each search reads rows, and may read thousands. */
+export const TYPING_PAUSE_MS = 400;
+
 /** When the user last did anything on the page. */
 export const lastInput = new Store(Date.now());
 

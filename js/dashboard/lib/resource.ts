@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { changes } from "./api.ts";
-import { lastInput, slowdown } from "./pace.ts";
+import { lastInput, slowdown, TYPING_PAUSE_MS } from "./pace.ts";
 
 export interface Resource<Data> {
   /** Kept while it is read again, and if that fails. */
@@ -115,4 +115,35 @@ export function useAction<Arguments extends unknown[]>(
     setState({ busy: false, error });
   }
   return { run, busy: state.busy, error: state.error };
+}
+
+export interface Trial<Data> {
+  /** The last answer, which stays while the next is awaited. */
+  data?: Data;
+  error?: Error;
+  isStale: boolean;
+}
+
+/**
+ * Asks the gateway about what is being typed, once `key` has rested. A null key asks nothing. An answer that a later
+ * key has overtaken is dropped, and `isWanted` lets `load` stop early then.
+ */
+export function useTrial<Data>(key: string | null, load: (isWanted: () => boolean) => Promise<Data>): Trial<Data> {
+  const [state, setState] = useState<{ key?: string; data?: Data; error?: Error }>({});
+  useEffect(() => {
+    if (key === null) return setState({});
+    let isWanted = true;
+    const timer = setTimeout(async () => {
+      const outcome = await load(() => isWanted).then(
+        (data) => ({ data }),
+        (error: Error) => ({ error }),
+      );
+      if (isWanted) setState({ key, ...outcome });
+    }, TYPING_PAUSE_MS);
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [key]);
+  return key === null ? { isStale: false } : { data: state.data, error: state.error, isStale: state.key !== key };
 }

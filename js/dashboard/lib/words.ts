@@ -28,6 +28,9 @@ export const ENDPOINT_LABELS = {
   service: "Service binding",
   headers: "Extra headers",
   ordered: "Order",
+  filter: "Filter",
+  transform: "Transform",
+  queue: "Queue",
 };
 
 const LABELS = new Map(

@@ -81,7 +81,7 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
 
 async function addSource(): Promise<void> {
   await navigateAndWait("#/sources");
-  openDialog(<AddSourceDialog taken={[]} />);
+  openDialog(<AddSourceDialog others={[]} />);
 }
 
 function SourceNotice({ of: source }: { of: Source }) {

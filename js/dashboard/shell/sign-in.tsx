@@ -37,7 +37,7 @@ export function SignIn({ notice }: { notice: string | undefined }) {
         </div>
         <Field
           label="Admin token or named token"
-          hint="hooksieve serve makes the admin token on its first start. On Cloudflare it is the Worker secret ADMIN_TOKEN, and under wrangler dev it is in .dev.vars."
+          hint="Under hooksieve serve, the admin token is in the file admin-token in the data folder. On Cloudflare it is the Worker secret ADMIN_TOKEN, and under wrangler dev it is in .dev.vars."
         >
           <input ref={input} name="token" type="password" autocomplete="current-password" required />
         </Field>

@@ -24,7 +24,8 @@ export function Address({ of: { name, url, needsPassword }, children }: AddressP
       {children && (
         <small>
           {children}
-          {LOOPBACK.test(url) && " Only this machine can reach it: a sender elsewhere needs a tunnel or a proxy."}
+          {LOOPBACK.test(url) &&
+            " Only this machine can reach it: for a sender elsewhere, put the address of a proxy or tunnel in front of /in/."}
         </small>
       )}
     </div>

@@ -23,7 +23,7 @@ interface Watched {
   refusals: Refusal[];
 }
 
-export function FirstEventDialog({ of: added }: { of: Source }) {
+export function FirstEventDialog({ of: added, hasOtherUrl }: { of: Source; hasOtherUrl: boolean }) {
   const every = (seen?: Watched) => (seen?.event ? null : EVERY_SECONDS);
   const watched = useResource(added.name, () => watch(added), every);
   const endpoints = useResource("endpoints", () => get<List<Endpoint>>("/endpoints"));
@@ -34,6 +34,7 @@ export function FirstEventDialog({ of: added }: { of: Source }) {
   return (
     <Dialog title={`Added ${added.name}`}>
       <Address of={source}>Then have the sender send a test event.</Address>
+      {hasOtherUrl && <Notice tone="warn">This is not the URL that the form showed. Give the sender this one.</Notice>}
       <Warnings of={source.warnings} />
       <SetupToken of={source} />
       <div role="status">

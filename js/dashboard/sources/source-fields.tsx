@@ -44,7 +44,13 @@ export function ProviderFields({ preset, settings, held }: FieldsProps) {
         label="Secret"
         preset={preset}
         isRequired={!preset.isSecretOptional && !holds("secret")}
-        placeholder={holds("secret") ? KEPT : "Paste it here. Several go one to a line."}
+        placeholder={
+          holds("secret")
+            ? KEPT
+            : preset.isSecretOptional && preset !== CUSTOM
+              ? "None"
+              : "Paste it here. Several go one to a line."
+        }
       />
       {preset.parameters.map((parameter) => (
         <ParameterField
@@ -77,7 +83,7 @@ export function ProviderFields({ preset, settings, held }: FieldsProps) {
 
 function ParameterField({ of: parameter, text, isHeld }: { of: Parameter; text: string; isHeld: boolean }) {
   const { name, about, needed, list } = parameter;
-  const need = { always: "", "to-fetch": " Needed unless there is a secret.", never: " Optional." }[needed];
+  const need = { always: "", "to-fetch": " Needed unless you give the key as “Secret”.", never: " Optional." }[needed];
   const hint = `${about.charAt(0).toUpperCase()}${about.slice(1)}.${list ? " Several go with commas between." : ""}${need}`;
   return (
     <Field label={sentence(words(name))} hint={<Prose text={hint} />}>
@@ -127,7 +133,7 @@ export function AdvancedFields({ preset, settings, onPublicUrl }: AdvancedProps)
         <Checkbox
           name={fieldName("diagnose")}
           checked={textOf(settings, "diagnose") !== ""}
-          hint="Looks for the cause, such as a wrong provider or an altered body. It costs CPU."
+          hint="Looks for the cause, such as an altered body or a wrong preset. It costs CPU."
         >
           Diagnose refused requests
         </Checkbox>

@@ -11,19 +11,22 @@ import { FirstEventDialog } from "./first-event.tsx";
 import { type Preset, presetOf } from "./preset.ts";
 import { ProviderPicker } from "./provider-picker.tsx";
 import { AdvancedFields, ProviderFields } from "./source-fields.tsx";
-import { changedKeys, readSecrets, readSettings, withChanges } from "./source-input.ts";
+import { changedKeys, readSecrets, readSettings, textOf, withChanges } from "./source-input.ts";
 
-export function AddSourceDialog({ taken }: { taken: string[] }) {
+export function AddSourceDialog({ others }: { others: Source[] }) {
+  const taken = others.map(({ name }) => name);
   const { preset, chosen, choose } = useProvider(undefined);
   const [typedName, setTypedName] = useState<string>();
   const [publicUrl, setPublicUrl] = useState("");
   const name = typedName ?? freeName(preset?.name ?? "", taken);
   const isTaken = taken.includes(name.trim());
+  const url = futureUrl(name.trim(), publicUrl || gatewayOrigin(others));
 
   async function run(form: FormData) {
     const route = path`/sources/${readName(form)}`;
     const input = { ...readSettings(form, preset!, {}), ...readSecrets(form, preset!) };
-    return <FirstEventDialog of={await change<Source>("PUT", route, input, { headers: { "if-none-match": "*" } })} />;
+    const added = await change<Source>("PUT", route, input, { headers: { "if-none-match": "*" } });
+    return <FirstEventDialog of={added} hasOtherUrl={added.url !== url} />;
   }
   return (
     <Dialog title="Add a source" submit={{ label: "Add source", disabled: !chosen, run }}>
@@ -44,11 +47,11 @@ export function AddSourceDialog({ taken }: { taken: string[] }) {
             <Address
               of={{
                 name: name.trim(),
-                url: futureUrl(name.trim(), publicUrl),
+                url,
                 needsPassword: preset.generated === "password",
               }}
             >
-              Many senders show their secret only once they have it. It answers 404 until you add the source.
+              Many senders show their secret only once they have this URL. It answers 404 until you add the source.
             </Address>
           )}
           <ProviderFields preset={preset} settings={{}} held={[]} />
@@ -104,9 +107,15 @@ function freeName(wanted: string, taken: string[]): string {
   return name;
 }
 
+/** A self-hosted gateway can be told its public address, which then shows only in its sources' URLs. */
+function gatewayOrigin(sources: Source[]): string {
+  const plain = sources.find(({ settings }) => settings && textOf(settings, "publicUrl") === "");
+  return plain ? new URL(plain.url).origin : location.origin;
+}
+
 /** As the gateway will give it. A public address with a path is the whole URL. */
 function futureUrl(name: string, publicUrl: string): string {
-  const base = (publicUrl || location.origin).replace(/\/+$/, "");
+  const base = publicUrl.replace(/\/+$/, "");
   return base.split("/").length > 3 ? publicUrl : `${base}/in/${name}`;
 }
 

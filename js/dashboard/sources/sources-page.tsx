@@ -16,11 +16,16 @@ export function SourcesPage() {
   const load = () => Promise.all([get<SourceList>("/sources"), get<List<Refusal>>("/refusals")]);
   const resource = useResource("sources", load, 10);
   const kept = useKept();
-  const names = resource.data?.[0].data.map(({ name }) => name) ?? [];
+  const present = resource.data?.[0].data ?? [];
   return (
     <>
       <PageHeader title="Sources" about="Who sends you webhooks. Each has its own URL and secret.">
-        <Button needs="admin" kind="primary" icon="plus" onClick={() => openDialog(<AddSourceDialog taken={names} />)}>
+        <Button
+          needs="admin"
+          kind="primary"
+          icon="plus"
+          onClick={() => openDialog(<AddSourceDialog others={present} />)}
+        >
           Add source
         </Button>
       </PageHeader>
@@ -50,7 +55,7 @@ export function SourcesPage() {
                 </Empty>
               </Card>
             )}
-            <FormerSources present={names} />
+            <FormerSources present={present.map(({ name }) => name)} />
           </>
         )}
       </Loaded>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { TYPING_PAUSE_MS } from "../lib/pace.ts";
 
 interface FieldProps {
   label: string;
@@ -8,9 +9,6 @@ interface FieldProps {
   error?: string | false;
   children: ComponentChildren;
 }
-
-// Each search reads rows, and may read thousands.
-const TYPING_PAUSE_MS = 400;
 
 /** For identifiers and addresses, which a phone must not correct. */
 export const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
@@ -70,11 +68,18 @@ export function CheckboxGroup({ label, children }: { label: string; children: Co
   );
 }
 
+interface ChoiceProps<Value extends string> {
+  name: string;
+  value: string;
+  options: Record<Value, string>;
+  onChange?(value: Value): void;
+}
+
 /** A select in a form, from its values to their labels. */
-export function Choice({ name, value, options }: { name: string; value: string; options: Record<string, string> }) {
+export function Choice<Value extends string>({ name, value, options, onChange }: ChoiceProps<Value>) {
   return (
-    <select name={name}>
-      {Object.entries(options).map(([option, label]) => (
+    <select name={name} onChange={(event) => onChange?.(event.currentTarget.value as Value)}>
+      {Object.entries<string>(options).map(([option, label]) => (
         <option key={option} value={option} selected={option === value}>
           {label}
         </option>
