@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { CliError } from "./command.ts";
@@ -38,6 +39,17 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) throw new CliError(`${name} is not UTF-8 text; it may be UTF-16. Save it as UTF-8.`);
   return text;
+}
+
+/** A file that someone wrote by hand, with LF line ends. Another encoding is refused, or its letters would change. */
+export async function readText(path: string): Promise<string> {
+  const name = path === "-" ? "Standard input" : path;
+  const bytes = await readBytes(path);
+  const text = decodeText(bytes, name).replaceAll("\r\n", "\n");
+  if (isUtf8(bytes)) return text;
+  const lines = text.slice(0, text.indexOf("\uFFFD")).split("\n");
+  const place = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
+  throw new CliError(`${name} is not UTF-8 text at ${place}. Save it as UTF-8.`);
 }
 
 /** The file that a command was given, or standard input unless that is a terminal, where it would only hang. */

@@ -28,6 +28,10 @@ export function generateKeys(kind: ProviderInfo["key"]): Keys {
   return GENERATORS[kind]();
 }
 
+export function isKeyPair(kind: ProviderInfo["key"]): boolean {
+  return !["text", "hex", "base64", "whsec", "basic"].includes(kind);
+}
+
 function ed25519(encoding: BufferEncoding): Keys {
   const { d, x } = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
   const encode = (part = "") => Buffer.from(part, "base64url").toString(encoding);

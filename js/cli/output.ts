@@ -5,6 +5,20 @@ export function printable(text: string): string {
   });
 }
 
+/** Other people's text as an indented block. */
+export function indented(text: string): string {
+  return printableLines(text)
+    .map((line) => `  ${line}`)
+    .join("\n");
+}
+
+export function printableLines(text: string): string[] {
+  return text
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => printable(line.replaceAll("\t", "  ")));
+}
+
 /** Rows as aligned columns. Cells are made printable. */
 export function table(rows: readonly (readonly string[])[], indent = ""): string {
   const cells = rows.map((row) => row.map(printable));

@@ -36,7 +36,12 @@ export async function readVariable(name: string, flag: string, { dotenv }: { dot
   return (await readVariables(dotenv))[name] || unset(name, flag);
 }
 
-async function readVariables(dotenv: string | undefined) {
+/** Capitals in words of a natural length, which a key in hex or base32 is not. Anything else may be a secret. */
+export function looksLikeVariable(text: string): boolean {
+  return VARIABLE_NAME.test(text) && !/[^_]{16}/.test(text);
+}
+
+export async function readVariables(dotenv: string | undefined) {
   return { ...process.env, ...(dotenv === undefined ? {} : await readDotenv(dotenv)) };
 }
 
@@ -62,7 +67,7 @@ async function readSecretFile(path: string): Promise<string> {
 
 function unset(name: string, flag: string): never {
   // Anything else may be the secret itself, from `--secret-env $NAME`.
-  if (VARIABLE_NAME.test(name) && !/^[0-9A-F]{32,}$/.test(name)) throw invalid(`The variable ${name} is not set.`);
+  if (looksLikeVariable(name)) throw invalid(`The variable ${name} is not set.`);
   throw invalid(`The variable that ${flag} names is not set. Give its name, with no $ before it.`);
 }
 

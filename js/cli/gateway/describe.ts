@@ -1,7 +1,8 @@
 // The API's objects as text for a terminal.
-import type { Attempt, Endpoint, EndpointStats, EventDetail, StoredEvent } from "../../gateway-api.ts";
+import type { Attempt, Endpoint, EndpointStats, EventDetail, Source, StoredEvent } from "../../gateway-api.ts";
 import { type BodyStart, bodyText } from "../../stored-body.ts";
-import { printable, table } from "../output.ts";
+import { indented, printable, printableLines, table } from "../output.ts";
+import { UNCONFIRMED } from "../provider.ts";
 import { holdOf } from "./holds.ts";
 
 export function eventColumns(event: StoredEvent): string[] {
@@ -28,7 +29,11 @@ export function describeEvent(event: EventDetail): string {
     Reason: email?.reason,
     "Subject line": event.heading?.subjectLine,
     Tags: describeTags(email?.tags ?? {}),
+    "Filtered out by": event.filteredOut?.join(", "),
   });
+  const filterErrors = Object.entries(event.filterErrors ?? {}).map(([endpoint, error]) =>
+    printable(`The filter of ${endpoint} failed, and so let it through: ${error}`),
+  );
   const deliveries = event.deliveries.map(({ endpoint, endpointDeleted, status, nextAttemptAt, attempts }) => {
     const heading = `To ${endpoint}${endpointDeleted ? " (deleted)" : ""}: ${status}${nextAttemptAt ? `, next attempt at ${nextAttemptAt}` : ""}`;
     const rows = attempts.map((attempt) => {
@@ -39,7 +44,12 @@ export function describeEvent(event: EventDetail): string {
   });
   const headers = Object.entries(event.requestHeaders ?? {});
   const heading = event.requestHeadersTruncated ? "Headers, as many as fit in 8 KiB:" : "Headers:";
-  return [facts, ...deliveries, ...(headers.length > 0 ? [`${heading}\n${table(headers, "  ")}`] : [])].join("\n\n");
+  return [
+    facts,
+    ...filterErrors,
+    ...deliveries,
+    ...(headers.length > 0 ? [`${heading}\n${table(headers, "  ")}`] : []),
+  ].join("\n\n");
 }
 
 export function describeTags(tags: Record<string, string>): string {
@@ -59,11 +69,7 @@ export function describeBody(start: BodyStart): string {
   const text = bodyText(start);
   if (text === undefined) return "The payload is not UTF-8 text. --body gives its bytes.";
   const notes = [start.decodedFrom && "decompressed", start.isPartial && `its first ${start.bytes.length} bytes`];
-  const lines = text
-    .trimEnd()
-    .split(/\r?\n/)
-    .map((line) => `  ${printable(line.replaceAll("\t", "  "))}`);
-  return [`${["Payload", ...notes].filter(Boolean).join(", ")}:`, ...lines].join("\n");
+  return `${["Payload", ...notes].filter(Boolean).join(", ")}:\n${indented(text)}`;
 }
 
 export function describeAttempt(attempt: Omit<Attempt, "number" | "at" | "replay">): string {
@@ -84,9 +90,12 @@ export function describeEndpoint(endpoint: Endpoint, stats?: EndpointStats): str
     ...(hold && { [hold.label]: hold.explanation }),
     Backlog: stats && `${stats.pending} pending, ${stats.parked} parked`,
     URL: endpoint.url,
+    Queue: endpoint.queue,
     Service: endpoint.service,
     Sources: endpoint.sources.join(", "),
     Types: endpoint.types.join(", "),
+    Filter: endpoint.filter && printableLines(endpoint.filter),
+    Transform: endpoint.transform && printableLines(endpoint.transform),
     Retry: Array.isArray(retry) ? retry.map((wait) => `${wait}s`).join(", ") : retry,
     Timeout: `${endpoint.timeout}s`,
     Order: endpoint.ordered ? "by subject" : "none",
@@ -99,6 +108,30 @@ export function describeEndpoint(endpoint: Endpoint, stats?: EndpointStats): str
   });
 }
 
-function fields(values: Record<string, string | null | undefined>): string {
-  return table(Object.entries(values).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+export function describeSource(source: Source): string {
+  const { name, setupToken } = source;
+  const { provider, mode: _mode, shards: _shards, ...others } = source.settings ?? {};
+  const settings = Object.entries({ ...(typeof provider === "object" && { provider }), ...others });
+  return fields({
+    Name: name,
+    Status: source.status,
+    Mistake: source.error,
+    "URL for the sender": source.url,
+    Password: source.needsPassword ? "give the sender that URL with user:password@ before its host" : null,
+    Provider: source.provider && source.provider + (source.unconfirmed ? `; unconfirmed: ${UNCONFIRMED}` : ""),
+    Mode: source.mode,
+    "Needs proxy mode": source.ownAnswer,
+    Shards: `${source.shards}`,
+    Settings: settings.map(([key, value]) => `${key} = ${JSON.stringify(value)}`),
+    Secrets: source.secrets.map(({ name, set }) => (set ? name : `${name} (not set)`)).join(", "),
+    "Old secret verifies until": source.previousSecretExpiresAt,
+    Handshake: setupToken && `handed over a token at ${setupToken.at}; --json gives it as setupToken`,
+    "Kept in": source.settings ? null : "wrangler.toml",
+  });
+}
+
+/** A list has a row for each item. */
+function fields(values: Record<string, string | string[] | null | undefined>): string {
+  const rowsOf = (name: string, lines: string[]) => lines.map((line, index) => [index === 0 ? name : "", line]);
+  return table(Object.entries(values).flatMap(([name, value]) => (value ? rowsOf(name, [value].flat()) : [])));
 }

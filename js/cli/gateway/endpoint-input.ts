@@ -3,10 +3,12 @@ import { type EndpointPatch, MAX_CONCURRENCY, RETRY_PRESETS } from "../../gatewa
 import { isConcurrency, splitList } from "../../gateway-helpers.ts";
 import { CliError, type Options, type Values } from "../command.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
-import { parseDuration, parseHeaders } from "../values.ts";
+import { parseDuration, parseHeaders, refuseBlanks } from "../values.ts";
+import { PROGRAM_OPTIONS, readPrograms } from "./programs.ts";
 
 export const SETTING_OPTIONS = {
   url: { type: "string", value: "<url>", help: "Where to deliver" },
+  queue: { type: "string", value: "<binding>", help: "Deliver to this Cloudflare Queue instead, or none" },
   sources: {
     type: "string",
     multiple: true,
@@ -14,11 +16,16 @@ export const SETTING_OPTIONS = {
     help: "Source names, with commas; * is a wildcard, and ! excludes",
   },
   types: { type: "string", multiple: true, value: "<list>", help: "Event types, likewise" },
+  ...PROGRAM_OPTIONS,
   retry: { type: "string", value: "<schedule>", help: `${RETRY_PRESETS.join(", ")}, or waits such as 5s,1m,2h` },
   timeout: { type: "string", value: "<duration>", help: "How long to wait for an answer" },
   ordered: { type: "boolean", help: "Deliver a subject's events one at a time, in order" },
   unordered: { type: "boolean", help: "Undo --ordered" },
-  format: { type: "string", value: "<format>", help: "How to sign: standard-webhooks or timestamped-hmac" },
+  format: {
+    type: "string",
+    value: "<format>",
+    help: "How to sign: standard-webhooks, timestamped-hmac, or source, as the sender does",
+  },
   "rate-limit": { type: "string", value: "<number>", help: "The most attempts a second, or none" },
   concurrency: {
     type: "string",
@@ -37,7 +44,8 @@ export const OWN_SECRET_OPTIONS = {
 } as const satisfies Options;
 
 /** Settings that were not given are undefined, which JSON leaves out. */
-export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPatch {
+export async function readSettings(values: Values<typeof SETTING_OPTIONS>): Promise<EndpointPatch> {
+  refuseBlanks(values, ["queue"]);
   if (values.ordered && values.unordered) throw new CliError("Choose --ordered or --unordered.");
   const given = <Value>(text: string | undefined, parse: (text: string) => Value) =>
     text === undefined ? undefined : parse(text.trim());
@@ -55,7 +63,9 @@ export function readSettings(values: Values<typeof SETTING_OPTIONS>): EndpointPa
     format: values.format as EndpointPatch["format"],
     rateLimit: given(values["rate-limit"], parseRate),
     concurrency: given(values.concurrency, parseConcurrency),
-    service: given(values.service, (text) => (text === "none" ? null : text)),
+    service: given(values.service, parseBinding),
+    queue: given(values.queue, parseBinding),
+    ...(await readPrograms(values)),
     headers: values.header && parseHeaders("--header", values.header),
     setHeaders: Object.keys(edits).length > 0 ? edits : undefined,
   };
@@ -67,6 +77,10 @@ export async function readOwnSecret(values: Values<typeof OWN_SECRET_OPTIONS>): 
   const [secret, another] = await readSecrets(values);
   if (another !== undefined) throw new CliError("An endpoint has one secret. `rotate` makes two overlap.");
   return secret;
+}
+
+function parseBinding(text: string): string | null {
+  return text === "none" ? null : text;
 }
 
 function parseRetry(text: string): EndpointPatch["retry"] {

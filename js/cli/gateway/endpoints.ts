@@ -1,4 +1,4 @@
-import type { Endpoint, TestResult } from "../../gateway-api.ts";
+import type { Endpoint, EndpointStats, TestResult } from "../../gateway-api.ts";
 import { type List, path, type Warned } from "../../gateway-helpers.ts";
 import { CliError, defineCommand, EXIT, type Invocation, type Options } from "../command.ts";
 import { printable, table } from "../output.ts";
@@ -13,6 +13,7 @@ const OPTIONS = {
   ...SETTING_OPTIONS,
   ...OWN_SECRET_OPTIONS,
   overlap: { type: "string", value: "<duration>", help: "rotate: how long both secrets sign; 1d by default" },
+  source: { type: "string", value: "<name>", help: "test: with the format source, sign as this source's sender" },
   ...WRITE_OPTIONS,
 } as const satisfies Options;
 
@@ -32,7 +33,7 @@ const ACTIONS: Record<string, Action<Context>> = {
   edit: { help: "Change the settings given, and keep the rest", takes: SETTING_FLAGS, run: edit },
   on: { help: "Switch it on, and send all that it is owed", run: (c) => change(c, "PATCH", { enabled: true }) },
   off: { help: "Switch it off, and park its events", run: (c) => change(c, "PATCH", { enabled: false }) },
-  test: { help: "Send a test event; exits with 1 unless it is accepted", run: test },
+  test: { help: "Send a test event; exits with 1 unless it is accepted", takes: ["source"], run: test },
   rotate: { help: "Replace its secret, with an overlap", takes: ["overlap", ...SECRET_FLAGS], run: rotate },
   remove: { help: "Delete it, and cancel its backlog", run: remove },
 };
@@ -62,14 +63,27 @@ async function list(context: Context) {
   const { gateway, print } = context;
   const answer = await gateway.call<List<Endpoint>>("GET", "/endpoints");
   const stats = answer.data.length > 0 ? await statsToShow(context) : undefined;
-  const notes = answer.data.map((endpoint) => holdOf(endpoint, stats?.get(endpoint.name))?.brief);
+  const notes = answer.data.map((endpoint) => noteOn(endpoint, stats?.get(endpoint.name)));
   // Notes come last, and only if there is one, so that a script finds the other columns where they always are.
   const titles = ["NAME", "STATE", "URL", "SOURCES", "TYPES", notes.some(Boolean) ? "NOTE" : ""];
-  const rows = answer.data.map(({ name, enabled, url, sources, types }, index) => {
-    return [name, enabled ? "on" : "off", url, sources.join(","), types.join(","), notes[index] ?? ""];
+  const rows = answer.data.map(({ name, enabled, url, queue, sources, types }, index) => {
+    return [
+      name,
+      enabled ? "on" : "off",
+      queue ? `queue:${queue}` : url,
+      sources.join(","),
+      types.join(","),
+      notes[index] ?? "",
+    ];
   });
   const none = "No endpoints yet. Add one with `hooksieve endpoints add <name> <url>`.";
   print(answer, rows.length > 0 ? table([titles, ...rows]) : none);
+}
+
+function noteOn(endpoint: Endpoint, stats: EndpointStats | undefined): string {
+  const { filter, transform, format } = endpoint;
+  const traits = [filter && "filtered", transform && "transformed", format === "source" && "signed as its sender"];
+  return [holdOf(endpoint, stats)?.brief, traits.filter(Boolean).join(", ")].filter(Boolean).join("; ");
 }
 
 async function show(context: Context) {
@@ -86,20 +100,21 @@ async function statsToShow({ gateway, values }: Context) {
 
 async function add(context: Context) {
   const { gateway, name, values } = context;
-  if (!values.url) throw new CliError(`Give its URL: hooksieve endpoints add ${name} <url>`);
+  if (!values.url && !values.queue)
+    throw new CliError(`Give its URL, or --queue: hooksieve endpoints add ${name} <url>`);
   // An older gateway would replace it. With a key, the one that is there may be this command's own.
   const { data } = await gateway.call<List<Endpoint>>("GET", "/endpoints");
   if (!values["idempotency-key"] && data.some((endpoint) => endpoint.name === name)) {
     throw new CliError(`There is an endpoint "${name}" already. Change it with \`endpoints edit\`.`, EXIT.refused);
   }
-  const settings = { ...readSettings(values), secret: await readOwnSecret(values) };
+  const settings = { ...(await readSettings(values)), secret: await readOwnSecret(values) };
   await change(context, "PUT", settings, { "if-none-match": "*" });
 }
 
 async function edit(context: Context) {
   const { values } = context;
   if (!SETTING_FLAGS.some((flag) => flag in values)) throw new CliError("Give a setting to change, such as --url.");
-  await change(context, "PATCH", { ...readSettings(values), secret: await readOwnSecret(values) });
+  await change(context, "PATCH", { ...(await readSettings(values)), secret: await readOwnSecret(values) });
 }
 
 async function rotate(context: Context) {
@@ -108,8 +123,8 @@ async function rotate(context: Context) {
   await change({ ...context, route: `${route}/rotate` }, "POST", { overlap, secret: await readOwnSecret(values) });
 }
 
-async function test({ gateway, route, print }: Context) {
-  const result = await gateway.write<TestResult>("POST", `${route}/test`, {});
+async function test({ gateway, route, values, print }: Context) {
+  const result = await gateway.write<TestResult>("POST", `${route}/test`, { source: values.source });
   print(result, `${result.delivered ? "Delivered" : "Failed"}: ${describeAttempt(result.attempt)}`);
   return result.delivered ? EXIT.ok : EXIT.refused;
 }

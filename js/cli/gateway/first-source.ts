@@ -3,7 +3,7 @@ import { createVerifier, type PresetParameters, type ProviderInfo } from "hooksi
 import { generateKeys } from "../keys.ts";
 import { flagFor } from "../parameters.ts";
 import { DEV_VARS } from "./client.ts";
-import { snakeCase, type SourceTable } from "./project-files.ts";
+import { type SourceTable, variableName } from "./project-files.ts";
 
 export interface FirstSource {
   /** For wrangler.toml. It holds the names of secrets, and never their values. */
@@ -21,7 +21,7 @@ type Settings = PresetParameters & { legacy?: boolean | undefined };
 
 /** Throws if the provider lacks an option that it needs. */
 export function firstSource(source: string, provider: ProviderInfo, given: Settings): FirstSource {
-  const variableFor = (name: string) => `${source.replaceAll("-", "_")}_${snakeCase(name)}`.toUpperCase();
+  const variableFor = (name: string) => variableName(source, name);
   const { secret, publicKey } = generateKeys(provider.key);
   const secretName = variableFor("secret");
   const signingName = publicKey ? variableFor("privateKey") : secretName;

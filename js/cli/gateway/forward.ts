@@ -2,35 +2,29 @@
 import { once } from "node:events";
 import * as http from "node:http";
 import * as https from "node:https";
-import type { Attempt, EventDetail } from "../../gateway-api.ts";
+import type { Attempt } from "../../gateway-api.ts";
 import { CliError, EXIT } from "../command.ts";
 
 const KEPT_BYTES = 1024;
 
 export type Outcome = Pick<Attempt, "status" | "error" | "durationMs" | "response">;
 
-/** Every header but the signature's. */
-export function forwardedHeaders(event: EventDetail): Record<string, string> {
-  return {
-    "user-agent": "hooksieve",
-    ...event.headers,
-    ...(event.contentType !== null && { "content-type": event.contentType }),
-    ...(event.type !== null && { "hooksieve-event-type": event.type.replace(/[^ -~]|%/gu, encodeURIComponent) }),
-    "hooksieve-source": event.source,
-    "hooksieve-attempt": "1",
-    "webhook-id": event.id,
-  };
+export interface Outbound {
+  method: string;
+  url: URL;
+  headers: Record<string, string>;
+  body: Buffer;
 }
 
 /**
  * Throws only if no connection was made, when sending again cannot repeat the event.
  * This is why it takes a fresh socket from node:http: `fetch` does not say how far a request got.
  */
-export async function forward(url: URL, headers: Record<string, string>, body: Buffer, timeoutSeconds: number) {
+export async function forward({ method, url, headers, body }: Outbound, timeoutSeconds: number) {
   const started = performance.now();
   const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   const isSecure = url.protocol === "https:";
-  const request = (isSecure ? https : http).request(url, { method: "POST", headers, agent: false, signal });
+  const request = (isSecure ? https : http).request(url, { method, headers, agent: false, signal });
   let isConnected = false;
   request.on("socket", (socket) => socket.once(isSecure ? "secureConnect" : "connect", () => (isConnected = true)));
   // A server may answer and hang up before it has read everything; its answer is what counts.

@@ -1,17 +1,20 @@
 import { createHmac } from "node:crypto";
 import { sign } from "hooksieve";
-import type { EventDetail } from "../../gateway-api.ts";
-import { path } from "../../gateway-helpers.ts";
+import type { StoredEvent } from "../../gateway-api.ts";
+import { type Page, path } from "../../gateway-helpers.ts";
 import { CliError, defineCommand } from "../command.ts";
 import { printable, table } from "../output.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
 import { parseDuration, parseHttpUrl } from "../values.ts";
-import { connect, TOKEN_HELP } from "./client.ts";
+import { connect, type Gateway, TOKEN_HELP, warn } from "./client.ts";
 import { describeAttempt } from "./describe.ts";
 import { follow, FOLLOW_OPTIONS } from "./follow.ts";
-import { forward, forwardedHeaders } from "./forward.ts";
+import { forward } from "./forward.ts";
+import { explainAge } from "./older.ts";
+import { PROGRAM_OPTIONS, readPrograms } from "./programs.ts";
+import { GATEWAY_ONLY, needsGateway, signEvent, type Target } from "./signed-event.ts";
 
-const FORMATS = ["standard-webhooks", "timestamped-hmac"];
+const FORMATS = ["standard-webhooks", "timestamped-hmac", "source"];
 
 export const listen = defineCommand({
   summary: "Forward a gateway's events to a server on this machine",
@@ -20,49 +23,74 @@ export const listen = defineCommand({
 events wait. With no secret given, it prints one that stays the same from run to run.
 ${TOKEN_HELP}
 
-  hooksieve listen 3000/webhooks --gateway https://hooks.example.com`,
+  hooksieve listen 3000/webhooks --gateway https://hooks.example.com
+  hooksieve listen 4242/webhook --source billing --format source --secret-env STRIPE_WEBHOOK_SECRET`,
   options: {
     ...FOLLOW_OPTIONS,
     ...SECRET_OPTIONS,
-    format: { type: "string", value: "<format>", help: `How to sign: ${FORMATS.join(" (the default) or ")}` },
+    format: {
+      type: "string",
+      value: "<format>",
+      help: "How to sign: standard-webhooks (the default), timestamped-hmac, or source, as the sender does",
+    },
+    ...PROGRAM_OPTIONS,
     timeout: { type: "string", value: "<duration>", help: "How long to wait for each answer; 30s by default" },
   },
   maxPositionals: 1,
-  async run({ values, positionals: [target = ""], print }) {
-    const url = parseTarget(target.trim());
-    const provider = values.format ?? "standard-webhooks";
-    if (!FORMATS.includes(provider)) throw new CliError(`--format takes ${FORMATS.join(" or ")}.`);
+  async run({ values, positionals: [address = ""], print }) {
+    const url = parseTarget(address.trim());
+    const format = values.format ?? "standard-webhooks";
+    if (!FORMATS.includes(format)) throw new CliError(`--format takes one of ${FORMATS.join(", ")}.`);
     const timeout = parseDuration("--timeout", values.timeout ?? "30");
     if (timeout <= 0 || timeout > 86_400) throw new CliError("--timeout must be above 0 and at most 1d.");
 
     const gateway = await connect(values);
     const given = await readSecrets(values, { optional: true });
-    const secret = given.length > 0 ? given : [standInSecret(gateway.token)];
-    // A secret that cannot sign is better reported now than when the first event comes.
-    sign({ provider, secret, body: "" });
+    const secrets = given.length > 0 ? given : [standInSecret(gateway.token)];
+    const target = { url, format, secrets, ...(await readPrograms(values)) };
+    await checkTarget(gateway, target);
 
-    const secretNote = given.length > 0 ? "" : `\nVerify them with the secret ${secret[0]}`;
+    async function deliver(id: string) {
+      const { request, ...verdict } = await signEvent(gateway, id, target);
+      const unsent = { status: null, error: verdict.error, durationMs: 0, response: "" };
+      return { ...verdict, attempt: request ? await forward(request, timeout) : unsent };
+    }
+
+    const secretNote = given.length > 0 ? "" : `\nVerify them with the secret ${secrets[0]}`;
     return follow(gateway, values, {
       greeting: `Forwarding events from ${gateway.origin} to ${url.href}. Ctrl-C stops.${secretNote}`,
       // So that the position is exact whenever this stops.
       pageSize: 1,
-      async handle({ id }, persist) {
-        const event = await persist(() => gateway.call<EventDetail>("GET", path`/events/${id}`));
-        // Its body is what tells, since an event can be erased after it was listed.
-        const body = await persist(() => gateway.bytes(path`/events/${id}/body`)).catch((error: CliError) => {
+      async handle({ id, source, type }, persist) {
+        // The listing cannot tell, since an event can be erased after it was listed.
+        const result = await persist(() => deliver(id)).catch((error: CliError) => {
           if (error.code !== "erased") throw error;
         });
-        if (!body) return console.error(printable(`Skipped ${id}, which is erased.`));
-        const attempt = await persist(() => {
-          const signature = sign({ provider, secret, body, id }).headers;
-          return forward(url, { ...forwardedHeaders(event), ...signature }, body, timeout);
-        });
-        const { source, type } = event;
-        print({ id, source, type, ...attempt }, table([[id, source, type ?? "-", describeAttempt(attempt)]]));
+        if (!result) return console.error(printable(`Skipped ${id}, which is erased.`));
+        const { passes, filterError, error, attempt } = result;
+        if (!passes) return console.error(printable(`Skipped ${id}, which is filtered out.`));
+        if (filterError) warn({ warnings: [`The filter failed on ${id}, and so let it through: ${filterError}`] });
+        const outcome = error ? `Not sent: ${error}` : describeAttempt(attempt);
+        print({ id, source, type, ...attempt }, table([[id, source, type ?? "-", outcome]]));
       },
     });
   },
 });
+
+/** A mistake is better reported now than when the first event comes. */
+async function checkTarget(gateway: Gateway, target: Target): Promise<void> {
+  const { format, secrets, filter, transform } = target;
+  if (format !== "source") sign({ provider: format, secret: secrets, body: "" });
+  if (!needsGateway(target)) return;
+  if (secrets.length > 1) throw new CliError(`${GATEWAY_ONLY} take only one secret.`);
+  const { data } = await gateway.call<Page<StoredEvent>>("GET", "/events?order=desc&limit=1");
+  await gateway
+    .call("POST", path`/events/${data[0]?.id ?? "none"}/preview`, { filter, transform })
+    .catch(explainAge(GATEWAY_ONLY))
+    .catch((error: CliError) => {
+      if (error.code !== "not_found" && error.code !== "erased") throw error;
+    });
+}
 
 /** From `3000`, `3000/webhooks`, `localhost:3000/webhooks` or a whole URL. */
 function parseTarget(target: string): URL {

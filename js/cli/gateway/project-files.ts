@@ -5,6 +5,10 @@ export type SourceTable = Record<string, string | readonly string[] | boolean | 
 
 export const snakeCase = (name: string) => name.replace(/[A-Z]/g, "_$&").toLowerCase();
 
+/** The variable for one of a source's secrets, such as BILLING_SECRET. */
+export const variableName = (source: string, key: string) =>
+  `${source.replace(/[-.]/g, "_")}_${snakeCase(key)}`.toUpperCase();
+
 export interface Project {
   name: string;
   /** From the project's folder to the hooksieve package. */
@@ -82,7 +86,7 @@ export function devVars(secrets: Record<string, string>): string {
 }
 
 /** The lines of .dev.vars that replace a source's table. */
-export function localSource(source: string, table: SourceTable): string {
+export function localSource(source: string, table: object): string {
   return `
 # The source as in wrangler.toml, but with a made-up key in place of the sender's, so that \`hooksieve send\` can sign.
 # Delete this line to take the sender's real requests here.
