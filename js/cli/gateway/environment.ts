@@ -43,8 +43,7 @@ export function newEnvironment(name: string, project: string, file: string): Env
     );
   }
 
-  const noRoutes = "route" in config ? { route: "" } : { routes: [] };
-  const tables = stringify({ env: { [name]: { workers_dev: true, ...noRoutes, vars, durable_objects } } });
+  const tables = stringify({ env: { [name]: { workers_dev: true, routes: [], vars, durable_objects } } });
   const toml = `
 # A second gateway, with its own storage and secrets: add \`--env ${name}\` to Wrangler's commands.
 # It inherits no variable, source or binding, so give it those that you add above. It would inherit routes, and take
