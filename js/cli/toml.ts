@@ -3,11 +3,12 @@ import { CliError } from "./command.ts";
 
 export type Table = Record<string, unknown>;
 
-/** What editors and chat programs put in unseen, and which the parser calls only invalid. */
+/** What editors and chat programs put in, and which the parser calls only invalid. */
 const LOOK_ALIKES: [RegExp, string][] = [
   [/[“”„‘’]/, "a curly quote; type a straight one"],
   [/(?! )[\p{Zs}\p{Cf}]/u, "a no-break space or another invisible character; delete it, or type a plain space"],
   [/[‐-―−]/, "a typographic dash; type a plain one"],
+  [/`/, "a backtick; leave out Markdown's fences, and put text in straight quotes"],
   [/\r/, "a carriage return with no line feed; save the file with LF or CRLF line ends"],
 ];
 

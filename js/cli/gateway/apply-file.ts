@@ -71,7 +71,7 @@ export function headingOf({ kind, name }: Omit<Entry, "keys">): string {
 }
 
 export function refuse(mistakes: string[]): void {
-  if (mistakes.length > 0) throw new CliError([...mistakes.map(printable), "Nothing was changed."].join("\n"));
+  if (mistakes.length > 0) throw new CliError(["Nothing was changed.", ...mistakes.map(printable)].join("\n"));
 }
 
 function readKeys(kind: Kind, table: Table, reader: Reader): Table {
@@ -96,6 +96,10 @@ function endpointKey(written: string, value: unknown, reader: Reader): [string, 
   if (!key)
     reader.complain(`\`${written}\` is not known here. The keys are ${ENDPOINT_KEYS.map(snakeCase).join(", ")}.`);
   if (key === "enabled" && typeof value !== "boolean") reader.complain("`enabled` must be true or false.");
+  // The gateway would take it for none, and send what the program was there to hold back.
+  if ((key === "filter" || key === "transform") && typeof value === "string" && !value.trim()) {
+    reader.complain(`\`${key}\` is empty. To have none, leave it out.`);
+  }
   if (key === "secret") return [key, resolve(key, value, reader)];
   if (key !== "headers") return [key ?? written, value];
   if (!isTable(value)) reader.complain("`headers` must be a table of headers' names and variables' names.");
