@@ -1,35 +1,42 @@
-// Lets deliveries in flight finish before `hooksieve serve` stops. workerd waits for requests, but not for alarms.
-import type { WasmObject } from "./recovery.ts";
+// Lets deliveries in flight finish before `hooksieve serve` stops. workerd itself waits only for incoming requests.
+//
+// On one machine the Worker and all its objects share this isolate, and so this module's state and the global `fetch`.
 
 const POLL_MS = 20;
 
-/** Longer than any stop. An alarm that has not returned by then is run again at the next start. */
+/** After its answer, for a delivery to be recorded. */
+const RECORDING_MS = 300;
+
+/** Longer than any stop. */
 const HOLD_MS = 60_000;
 
-// On one machine, all objects share this isolate.
-let runningAlarms = 0;
-let isDraining = false;
+const open = { incoming: 0, outgoing: 0 };
+let lastAnswerAt = 0;
+let isHolding = false;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-type ObjectClass = new (state: never, env: unknown) => WasmObject;
+export async function counted<Result>(kind: keyof typeof open, work: Promise<Result>): Promise<Result> {
+  open[kind]++;
+  try {
+    return await work;
+  } finally {
+    open[kind]--;
+  }
+}
 
-export function drainable(Base: ObjectClass): ObjectClass {
-  return class extends Base {
-    async alarm(): Promise<void> {
-      if (isDraining) await sleep(HOLD_MS);
-      runningAlarms++;
-      try {
-        await super.alarm();
-      } finally {
-        runningAlarms--;
-      }
-    }
+/** A request that is held is neither sent nor failed, so it costs no attempt, and is made after the next start. */
+export function drainable(send: typeof fetch): typeof fetch {
+  return async (input, init) => {
+    if (isHolding) await sleep(HOLD_MS);
+    return counted("outgoing", send(input, init)).finally(() => (lastAnswerAt = Date.now()));
   };
 }
 
-/** Holds back new alarms, and waits for the rest. It polls, since one request cannot await another's promise. */
-export async function drainAlarms(): Promise<void> {
-  isDraining = true;
-  while (runningAlarms > 0) await sleep(POLL_MS);
+/** It polls, since one request cannot await another's promise. */
+export async function drain(): Promise<void> {
+  // Incoming requests go first, since they may have to fetch a key, or be passed through.
+  while (open.incoming > 0) await sleep(POLL_MS);
+  isHolding = true;
+  while (open.outgoing > 0 || Date.now() - lastAnswerAt < RECORDING_MS) await sleep(POLL_MS);
 }

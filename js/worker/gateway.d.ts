@@ -11,16 +11,11 @@ export default class Gateway<Env = unknown> {
   scheduled(event: { cron: string; scheduledTime: number }): Promise<void>;
 }
 
-interface DurableObject {
-  fetch(request: Request): Promise<Response>;
-  alarm(): Promise<void>;
-}
-
 /** The Durable Object that stores events. Export it under this name. */
-export declare const Shard: new (state: never, env: unknown) => DurableObject;
+export declare const Shard: new (state: never, env: unknown) => object;
 
 /** The Durable Object that stores sources, endpoints and tokens. Export it under this name. */
-export declare const Control: new (state: never, env: unknown) => DurableObject;
+export declare const Control: new (state: never, env: unknown) => object;
 
 /** What an endpoint with a `queue` is sent for each event. */
 export interface QueueMessage {

@@ -1,10 +1,11 @@
 // The entry module under `hooksieve serve`: the Worker, and what Cloudflare would do around it.
-import Gateway, * as objects from "hooksieve/gateway";
-import { drainable, drainAlarms } from "./drain.ts";
+import Gateway from "hooksieve/gateway";
+import { counted, drain, drainable } from "./drain.ts";
 import type { Assets, PrivatePath, SelfHostedEnv } from "./self-hosted-env.ts";
 
-export const Shard = drainable(objects.Shard);
-export const Control = drainable(objects.Control);
+export { Control, Shard } from "hooksieve/gateway";
+
+globalThis.fetch = drainable(fetch.bind(globalThis));
 
 export default class Public extends Gateway<SelfHostedEnv> {
   fetch(request: Request): Promise<Response> {
@@ -18,7 +19,7 @@ export default class Public extends Gateway<SelfHostedEnv> {
     const origin = PUBLIC_URL ?? (wasHttps ? `https://${host}` : undefined);
     // A new Request would respell the URL, which some senders sign.
     if (origin) Object.defineProperty(request, "url", { value: origin + path + query });
-    return super.fetch(request);
+    return counted("incoming", super.fetch(request));
   }
 
   async #file(request: Request, { file, headers }: Assets[string]): Promise<Response> {
@@ -36,8 +37,18 @@ export class Private extends Gateway<SelfHostedEnv> {
         await this.scheduled({ cron: "*/5 * * * *", scheduledTime: Date.now() });
         return new Response();
       case "/drain":
-        await drainAlarms();
-        return new Response();
+        // workerd does not exit while this answer is open. Its first chunk says that the signal can now be sent.
+        return new Response(drainingBody());
     }
   }
+}
+
+function drainingBody(): ReadableStream {
+  return new ReadableStream({
+    async start(body) {
+      body.enqueue(new Uint8Array(1));
+      await drain();
+      body.close();
+    },
+  });
 }

@@ -21,7 +21,7 @@ export interface Runtime {
   listening: Promise<number>;
   /** The exit code, or the signal that ended it. */
   ended: Promise<number | string>;
-  /** SIGTERM has it finish the requests that are open. */
+  /** SIGTERM has it stop listening, and finish the requests that are open. */
   kill(signal: "SIGTERM" | "SIGKILL"): void;
 }
 

@@ -5,9 +5,8 @@ import type { Runtime } from "./runtime.ts";
 
 const SWEEP_INTERVAL_MS = 5 * 60_000;
 
-/** Together within the 10 s that `docker stop` allows. */
-const DELIVERIES_GRACE_MS = 6000;
-const REQUESTS_GRACE_MS = 3000;
+/** Within the 10 s that `docker stop` allows. */
+const GRACE_MS = 8000;
 
 /** Returns once the runtime has ended after `stop`, and throws if it ends by itself. */
 export async function supervise(runtime: Runtime, stop: Promise<"stop">): Promise<void> {
@@ -29,11 +28,14 @@ export async function supervise(runtime: Runtime, stop: Promise<"stop">): Promis
 
 /** Whatever is cut off is as safe as in a crash: a sender had no answer, and a delivery is made again. */
 async function drain(runtime: Runtime): Promise<void> {
-  await callWorker("/drain", AbortSignal.timeout(DELIVERIES_GRACE_MS)).catch(() => {
-    console.error("Some deliveries may not have finished. They are sent again at the next start.");
-  });
-  const deadline = setTimeout(() => runtime.kill("SIGKILL"), REQUESTS_GRACE_MS);
+  const deadline = setTimeout(() => {
+    console.error("Some requests did not finish in time. Such deliveries are sent again at the next start.");
+    runtime.kill("SIGKILL");
+  }, GRACE_MS);
+  // If this fails, the runtime has ended already.
+  await callWorker("/drain").catch(() => {});
   runtime.kill("SIGTERM");
+  console.error("Stopping, once what is in flight has finished.");
   await runtime.ended;
   clearTimeout(deadline);
 }
