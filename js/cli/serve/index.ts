@@ -18,7 +18,7 @@ import {
 } from "./folder.ts";
 import { acquireLock, type Lock } from "./lock.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
-import { stopSignal } from "./stop-signal.ts";
+import { stopSignal, stopWithNpm } from "./stop-signal.ts";
 import { supervise } from "./supervise.ts";
 
 export const serve = defineCommand({
@@ -50,30 +50,22 @@ If the project has no recent workerd package, the first start installs one with 
     const { ADMIN_TOKEN } = process.env;
     const givenToken = ADMIN_TOKEN ? checkedToken(ADMIN_TOKEN, "ADMIN_TOKEN") : undefined;
     const tokenFile = givenToken ? null : join(folder, TOKEN_FILE);
-    const program = await findWorkerd();
 
-    const stop = stopSignal();
+    stopWithNpm();
+    const program = await findWorkerd();
     const lock = await inFolder(folder, () => occupy(folder));
+    const stop = stopSignal();
     let runtime: Runtime | undefined;
     try {
       const variables = workerVariables(givenToken ?? (await inFolder(folder, () => keptToken(folder))), publicUrl);
       await inFolder(folder, () => layOut(folder, Object.keys(variables)));
       runtime = startRuntime(program, `${host}:${port}`, variables, lock);
-      const listeningPort = await runtime.listening;
-      const url = localUrl(host, listeningPort);
+      const url = localUrl(host, await runtime.listening);
       await inFolder(folder, () => announce(folder, { url, pid: process.pid }));
-      print(
-        { url, publicUrl, data: folder, tokenFile, pid: process.pid },
-        [
-          `The gateway is at ${url}${url.includes(host) ? "" : ` and on all of ${host}`}, with its data in ${printable(folder)}.`,
-          ...(publicUrl ? [`Senders reach it at ${publicUrl}.`] : []),
-          `Open it in a browser, and sign in with the token in ${printable(tokenFile ?? "ADMIN_TOKEN")}. Ctrl-C stops it.`,
-        ].join("\n"),
-      );
-      await supervise(
-        runtime,
-        stop.finally(() => withdrawAnnouncement(folder)),
-      );
+      const started = { url, publicUrl, data: folder, tokenFile, pid: process.pid };
+      print(started, welcome(started, host));
+      const stopping = stop.finally(() => withdrawAnnouncement(folder));
+      await supervise(runtime, stopping);
       return EXIT.ok;
     } finally {
       runtime?.kill("SIGKILL");
@@ -83,6 +75,23 @@ If the project has no recent workerd package, the first start installs one with 
     }
   },
 });
+
+interface Started {
+  url: string;
+  publicUrl: string | null;
+  data: string;
+  tokenFile: string | null;
+}
+
+function welcome({ url, publicUrl, data, tokenFile }: Started, host: string): string {
+  const elsewhere = url.includes(host) ? "" : " and this machine's other addresses";
+  const lines = [
+    `The gateway is at ${url}${elsewhere}, with its data in ${data}.`,
+    ...(publicUrl ? [`Senders reach it at ${publicUrl}.`] : []),
+    `Open it in a browser, and sign in with the token in ${tokenFile ?? "ADMIN_TOKEN"}. Ctrl-C stops it.`,
+  ];
+  return lines.map(printable).join("\n");
+}
 
 async function occupy(folder: string): Promise<Lock> {
   createFolder(folder);

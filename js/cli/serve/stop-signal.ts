@@ -10,11 +10,18 @@ const OWN_SCRIPT = /^"?hooksieve"?( [^&;|]*)?$/;
 export function stopSignal(): Promise<"stop"> {
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => resolve("stop"));
-    if (!OWN_SCRIPT.test(process.env.npm_lifecycle_script ?? "")) return;
-    // npm passes a signal to the `sh -c` in between. Debian's dies of it, and would leave this process behind.
-    const first = launchers();
-    setInterval(() => launchers() !== first && resolve("stop"), POLL_MS).unref();
   });
+}
+
+/** npm passes a signal to the `sh -c` in between. Debian's dies of it, and would leave this process behind. */
+export function stopWithNpm(): void {
+  if (!OWN_SCRIPT.test(process.env.npm_lifecycle_script ?? "")) return;
+  const first = launchers();
+  const watch = setInterval(() => {
+    if (launchers() === first) return;
+    clearInterval(watch);
+    process.kill(process.pid, "SIGTERM");
+  }, POLL_MS).unref();
 }
 
 /** The id of the parent and, if that is npm's shell, of npm. Each changes when its process ends. */
