@@ -14,8 +14,8 @@
 //! # Ok::<(), hooksieve::Error>(())
 //! ```
 
-// Each edition for Node leaves a part of the crate unused.
-#![cfg_attr(feature = "js-node", allow(dead_code, unused_imports))]
+// Each edition of the npm module leaves a part of the crate unused.
+#![cfg_attr(all(feature = "js", not(feature = "worker")), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "js")]
 mod bindings;
@@ -38,6 +38,7 @@ mod pieces;
 mod providers;
 /// Public only so that the tests and fuzzers can reach it.
 #[doc(hidden)]
+#[cfg(any(not(feature = "js"), feature = "worker"))]
 pub mod relay;
 mod request;
 mod scheme;

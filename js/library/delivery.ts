@@ -31,6 +31,7 @@ export interface DeliveryRecord {
   signature: SignatureRecord;
   reply?: ReplyRecord;
   fields?: Pairs;
+  gateway?: Pairs;
 }
 
 interface SignatureRecord {
@@ -178,6 +179,10 @@ export class LazyDelivery implements Delivery {
       subject,
       email: email && toEmail(email),
     };
+    if (this.#record?.gateway) {
+      const { source, senderId, stale, test } = Object.fromEntries(this.#record.gateway);
+      Object.assign(event, { source, senderId, stale: !!stale, test: !!test });
+    }
     if (isEncoded) event.body = this.body;
     else if (item === undefined) withLazy(event, "body", () => this.body);
     else event.body = encoder.encode(item);

@@ -148,6 +148,14 @@ export interface WebhookEvent<Payload = unknown> {
   /** The delivery's bytes or, in a batch, this item's. Where the body is a token or holds the secret, the JSON of `payload`. */
   body: Uint8Array;
   email: EmailEvent | undefined;
+  /** With `provider: "hooksieve"`: the gateway's source that received it. */
+  source?: string;
+  /** With `provider: "hooksieve"`, where `id` is the gateway's: the id that the sender gave it. */
+  senderId?: string | undefined;
+  /** With `provider: "hooksieve"`: an ordered endpoint has already taken a later event about its subject. */
+  stale?: boolean;
+  /** With `provider: "hooksieve"`: the gateway made it up, to test the endpoint. */
+  test?: boolean;
 }
 
 /** What the signature really covers. `id` is true when the dedup key is made only from signed data. */

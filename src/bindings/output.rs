@@ -69,6 +69,7 @@ pub(super) fn delivery(verified: &Verified) -> String {
         "signature": signature(verified),
         "reply": verified.reply().map(reply_object),
         "fields": fields(verified),
+        "gateway": verified.gateway_facts().map(|facts| pairs(&mut facts.iter().map(|(name, value)| (&**name, &**value)))),
     };
     delivery.0
 }

@@ -30,6 +30,8 @@ pub(crate) enum Document<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FormPolicy {
     IfDeclared,
+    /// Multipart too, if that is declared.
+    AnyDeclared,
     Always,
     AlsoMultipart,
 }
@@ -42,9 +44,10 @@ impl<'a> Document<'a> {
             return str::from_utf8(body).map_or(Self::Opaque, |text| Self::Json(Json::new(text)));
         }
         let media_type = content_type.split(';').next().unwrap_or_default().trim_ascii();
-        let form = if ALL_SCHEMES && forms == FormPolicy::AlsoMultipart && multipart::is_multipart(media_type) {
+        let takes_multipart = matches!(forms, FormPolicy::AnyDeclared | FormPolicy::AlsoMultipart);
+        let form = if ALL_SCHEMES && takes_multipart && multipart::is_multipart(media_type) {
             Multipart::new(body, content_type).and_then(Form::multipart)
-        } else if forms != FormPolicy::IfDeclared
+        } else if matches!(forms, FormPolicy::Always | FormPolicy::AlsoMultipart)
             || media_type.eq_ignore_ascii_case("application/x-www-form-urlencoded")
         {
             Form::urlencoded(body)

@@ -30,6 +30,13 @@ impl<'a> Multipart<'a> {
         })
     }
 
+    /// The body with another value in a field that it has, and every other byte as it was.
+    pub fn with(&self, name: &str, value: &str) -> Option<Vec<u8>> {
+        let (_, old) = self.parts().filter_map(Self::text_field).find(|(field, _)| field == name)?;
+        let start = old.as_ptr().addr().checked_sub(self.body.as_ptr().addr())?;
+        Some([self.body.get(..start)?, value.as_bytes(), self.body.get(start + old.len()..)?].concat())
+    }
+
     /// A part's name and value, unless it is a file.
     pub fn text_field(part: &[u8]) -> Option<(Cow<'_, str>, Cow<'_, str>)> {
         let (head, value) = str::from_utf8(part).ok()?.split_once("\r\n\r\n")?;

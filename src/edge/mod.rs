@@ -13,9 +13,11 @@ mod lease;
 mod object;
 mod outbound;
 mod quarantine;
+mod queue;
 mod shard;
 mod sql;
 mod storage;
+mod stored_sources;
 mod streams;
 mod stubs;
 mod wire;
@@ -31,10 +33,9 @@ use stubs::Stubs;
 #[event(fetch)]
 async fn fetch(request: Request, env: Env, context: Context) -> worker::Result<Response> {
     let invocation = Invocation::new(request, env, context);
-    let path = invocation.path();
-    let response = match path.strip_prefix("/in/") {
-        Some(source) => ingest::receive(&invocation, source).await,
-        None => api::serve(&invocation, path).await,
+    let response = match invocation.path().strip_prefix("/in/").map(String::from) {
+        Some(source) => ingest::receive(invocation, &source).await,
+        None => api::serve(&invocation, invocation.path()).await,
     };
     Ok(response.or_else(|problem| http::failure(&problem, &[]))?)
 }

@@ -5,7 +5,7 @@ use worker::Env;
 use worker::web_sys::{AbortController, Response};
 
 use super::fetcher::{FetchError, Fetcher};
-use super::{body, host, http};
+use super::{body, host, http, queue};
 use crate::Fetch;
 use crate::relay::attempt::{Attempt, FailureHeaders, Outcome, RESPONSE_BODY_TIME};
 use crate::relay::endpoint::no_such_service;
@@ -15,8 +15,11 @@ use crate::relay::{Millis, Problem, ProblemCode, Result};
 
 /// Makes the request, and reads the start of its answer. `body` is bytes or a stream.
 pub async fn deliver(env: &Env, post: &Post, body: &JsValue, controller: Option<&AbortController>) -> Outcome {
+    if let Some(queue) = &post.queue {
+        return Outcome::of(queue::send(env, queue, body, post.timeout).await);
+    }
     let (attempt, response) = forward(env, post, body, controller).await;
-    let Some(response) = response else { return Outcome { attempt, retry_after: None } };
+    let Some(response) = response else { return Outcome::of(attempt) };
     let headers = if attempt.succeeded() { FailureHeaders::default() } else { failure_headers(&response) };
     let start = body::start_of(&response, headers.bytes_to_read(), RESPONSE_BODY_TIME).await;
     Outcome::answered(attempt, start.as_deref(), &headers)
@@ -76,7 +79,9 @@ async fn send(env: &Env, post: &Post, body: &JsValue, controller: Option<&AbortC
         None => Fetcher::global(),
     };
     let headers = host::header_list(post.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-    let options = [("method", &"POST".into()), ("headers", &*headers as &JsValue), ("body", body)];
+    let method = post.method.as_deref().unwrap_or("POST");
+    let body = if matches!(method, "GET" | "HEAD") { &JsValue::NULL } else { body };
+    let options = [("method", &method.into()), ("headers", &*headers as &JsValue), ("body", body)];
     fetch(&via, &post.url, &options, post.timeout, controller).await
 }
 

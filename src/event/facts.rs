@@ -15,7 +15,7 @@ use crate::request::timestamp::event_time_ms;
 /// The type of inbound mail, where its provider gives it none.
 pub(crate) const INBOUND: &str = "inbound";
 
-pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
+pub(crate) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_key: String) -> Event<'a> {
     let unwrapped = rules.inner_body.and_then(|inner_body| open(inner_body, incoming));
     let text = |locator: &str| {
         let inside = |place| if is_pointer(place) { unwrapped.as_ref()?.text(place) } else { None };
@@ -35,7 +35,7 @@ pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_ke
         let subject = fact(rules.by_type.subject, rules.subject)?;
         Some(rules.trim_subject.map_or(&*subject, |trim| trim(&subject)).into())
     });
-    Event {
+    let mut event = Event {
         id: fact(rules.by_type.id, rules.id),
         dedup_key,
         occurred_at_ms: fact(rules.by_type.occurred_at, rules.occurred_at).and_then(|time| event_time_ms(&time)),
@@ -44,7 +44,11 @@ pub(super) fn describe<'a>(rules: &EventRules, incoming: &Incoming<'a>, dedup_ke
         body: Cow::Borrowed(incoming.bytes()),
         batch_item: false,
         email,
+    };
+    if let Some(complete) = rules.complete {
+        complete(incoming, &mut event);
     }
+    event
 }
 
 #[inline(never)]

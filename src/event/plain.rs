@@ -46,6 +46,7 @@ impl<'a> PlainRules<'a> {
             trim_subject: None,
             rename: None,
             email: None,
+            complete: None,
             // These do not bear on a JSON object that has an id.
             inner_body: _,
             volatile: _,

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use super::Event;
 use super::batch::Batch;
 use super::email::Email;
 use super::email::heading::HeadingPlaces;
 use crate::document::Document;
 use crate::pieces::pieces;
+use crate::request::incoming::Incoming;
 
 /// Where a provider keeps the facts about an event. In a batch, pointers start from the item.
 #[derive(Clone, Copy)]
@@ -38,6 +40,8 @@ pub(crate) struct EventRules<'a> {
     pub rename: Option<fn(&Document) -> Option<&'static str>>,
     pub email: Option<fn(&Document) -> Option<Email>>,
     pub email_heading: HeadingPlaces,
+    /// Fills in the facts, where no locator can.
+    pub complete: Option<fn(&Incoming, &mut Event)>,
 }
 
 impl<'a> EventRules<'a> {
@@ -60,6 +64,7 @@ impl<'a> EventRules<'a> {
         rename: None,
         email: None,
         email_heading: HeadingPlaces::NONE,
+        complete: None,
     };
 
     pub fn locators(self) -> impl Iterator<Item = &'a str> {

@@ -12,7 +12,7 @@ pub(crate) mod terms;
 pub(crate) use catalogue::find_preset;
 #[cfg(feature = "js")]
 pub(crate) use coded::SVIX;
-pub(crate) use coded::gateway;
+pub(crate) use coded::{gateway, hooksieve};
 pub use conversation::Answers;
 pub(crate) use handshake::Handshake;
 pub(crate) use provider::Provider;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::cleanup::Cleanup;
 use super::endpoint::Endpoint;
@@ -25,6 +26,9 @@ pub struct Assignment {
     /// Those that have not ended, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cleanups: Vec<Cleanup>,
+    /// A stored source's, without its secrets. A shard keeps the last that it had, for events that outlive their source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_settings: Option<Map<String, Value>>,
 }
 
 /// An endpoint, as one shard is to treat it.
@@ -76,9 +80,11 @@ impl Assignment {
         self.revision > 0 && self.index.is_none()
     }
 
-    /// How many of its bulk actions old code would leave out.
-    pub fn newer_actions(&self) -> usize {
-        self.cleanups.len() + self.replays.iter().filter(|replay| replay.is_beyond_old_code()).count()
+    /// How many of its parts old code would leave out.
+    pub fn newer_parts(&self) -> usize {
+        let replays = self.replays.iter().filter(|replay| replay.is_beyond_old_code()).count();
+        let endpoints = self.endpoints().filter(|endpoint| endpoint.settings.newer().is_some()).count();
+        self.cleanups.len() + replays + endpoints + usize::from(self.source_settings.is_some())
     }
 
     pub fn route(&self, id: EndpointId) -> Option<&Route> {
@@ -103,9 +109,9 @@ impl Assignment {
     }
 
     /// Only one origin can answer a proxied request: the oldest that names the source, or else that matches it.
-    pub fn proxy_for(&self, event_type: Option<&str>) -> Option<&Endpoint> {
-        let enabled = self.wanting(event_type).filter(|endpoint| endpoint.settings.enabled);
-        enabled.min_by_key(|endpoint| !endpoint.settings.sources.contains(&self.source))
+    pub fn proxy_for(&self, event_type: Option<&str>, passed_over: &[EndpointId]) -> Option<&Endpoint> {
+        let able = self.wanting(event_type).filter(|one| one.can_answer() && !passed_over.contains(&one.id));
+        able.min_by_key(|endpoint| !endpoint.settings.sources.contains(&self.source))
     }
 }
 

@@ -7,6 +7,9 @@ use super::retry::{MAX_RETRY_AFTER, parse_retry_after};
 use super::text::{MAX_LABEL_BYTES, clip, format_time};
 use super::{Millis, SECOND};
 
+/// Starts an attempt's error. The rest may quote the event.
+pub const TRANSFORM_FAILED: &str = "The transform failed";
+
 const MAX_RESPONSE_BYTES: usize = 1024;
 
 /// Of an error page, which is read further to find its words.
@@ -64,13 +67,16 @@ pub struct Outcome {
     pub attempt: Attempt,
     /// The wait that the answer's `Retry-After` asked for.
     pub retry_after: Option<Millis>,
+    /// No request could be made of this event, which says nothing about the server.
+    #[serde(skip)]
+    pub is_unsent: bool,
 }
 
 /// What an outcome says about the server.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Taken,
-    /// A redirect or a 4xx: the server works, and did not take this event.
+    /// A redirect, a 4xx, or no request: as far as is known the server works, and it did not take this event.
     Refused,
     /// A 5xx, or no answer.
     Broken,
@@ -119,6 +125,9 @@ impl Attempt {
     pub fn erase_answer(&mut self) {
         self.cut_response(0);
         (self.page_text, self.location) = (None, None);
+        if let Some(error) = self.error.as_mut().filter(|error| error.starts_with(TRANSFORM_FAILED)) {
+            *error = format!("{TRANSFORM_FAILED}.");
+        }
     }
 
     pub fn view(self) -> Attempt<String> {
@@ -170,15 +179,25 @@ impl Outcome {
         }
         attempt.error = attempt.cloudflare_error().map(String::from);
         let retry_after = headers.retry_after.as_ref().and_then(|text| parse_retry_after(text, attempt.ended_at()));
-        Self { attempt, retry_after }
+        Self { attempt, retry_after, is_unsent: false }
     }
 
     pub fn unanswered(error: String, at: Millis, duration_ms: Millis) -> Self {
-        Self { attempt: Attempt { at, duration_ms, error: Some(error), ..Attempt::default() }, retry_after: None }
+        Self::of(Attempt { at, duration_ms, error: Some(error), ..Attempt::default() })
+    }
+
+    pub fn unsent(reason: String, at: Millis) -> Self {
+        Self { is_unsent: true, ..Self::unanswered(reason, at, 0) }
+    }
+
+    /// Where there is no answer to read.
+    pub fn of(attempt: Attempt) -> Self {
+        Self { attempt, retry_after: None, is_unsent: false }
     }
 
     pub fn verdict(&self) -> Verdict {
         match (self.attempt.status, self.retry_after) {
+            _ if self.is_unsent => Verdict::Refused,
             (Some(200..300), _) => Verdict::Taken,
             (Some(410), _) => Verdict::Gone,
             (Some(429), None) => Verdict::Busy(DEFAULT_PAUSE),

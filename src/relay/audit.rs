@@ -11,7 +11,7 @@ use super::text::{MAX_LABEL_BYTES, address, clip, format_time};
 use super::{Seq, received_at};
 
 /// The fields whose values can hold neither a secret nor a person's data. Of the others only the name is kept.
-const SHOWN: [&str; 13] = [
+const SHOWN: [&str; 18] = [
     "source",
     "type",
     "status",
@@ -25,6 +25,11 @@ const SHOWN: [&str; 13] = [
     "enabled",
     "scopes",
     "overlap",
+    "provider",
+    "mode",
+    "shards",
+    "format",
+    "queue",
 ];
 
 const MOST_FIELDS: usize = 30;

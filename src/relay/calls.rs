@@ -25,9 +25,11 @@ use super::idempotency::RequestKey;
 use super::message::{Addressed, TimelineEvent};
 use super::permit::{Demand, Permit, ServerWish};
 use super::placement::{LookUpAnswer, ShardName};
-use super::quarantined::{Period, QuarantineListing, QuarantinedRequest, RequestHead};
+use super::preview::Preview;
+use super::quarantined::{Period, QuarantineLimits, QuarantineListing, QuarantinedRequest, RequestHead};
 use super::refusals::{Notes, SourceRecord};
 use super::stats::{Range, Series};
+use super::stored_source::StoredSources;
 use super::summary::{Directory, Glance, Summary};
 use super::suppression::Suppression;
 use super::tokens::{FormerToken, Standing};
@@ -115,10 +117,11 @@ calls! {
         PingShard "ping" PLAIN -> ();
         ProxyFor "proxyFor" PLAIN -> Option<Endpoint>;
         CountProxied "proxied" PLAIN -> ();
-        Assign "assignWhole" BOUNDED -> (), newer if |call| call.0.newer_actions() > 0;
+        Assign "assignWhole" BOUNDED -> (), newer if |call| call.0.newer_parts() > 0;
         AssignToOldCode "assign" BOUNDED -> ();
         ListEvents "list" PLAIN -> Listing, newer if |call| call.filter.contains.is_some();
         GetEvent "event" PLAIN -> EventDetail;
+        PreviewEvent "previewEvent" PLAIN -> Preview;
         ReplayEvent "replay" PLAIN -> Vec<String>;
         ReplayEventTo "replayTo" PLAIN -> Vec<String>, newer if |call| call.is_forced;
         CountReplayable "count" PLAIN -> ReplayCount;
@@ -144,6 +147,10 @@ calls! {
         GetDirectory "directory" PLAIN -> Directory;
         GetEndpoints "endpoints" PLAIN -> Vec<Endpoint>;
         ChangeEndpoint "changeEndpoint" PLAIN -> Option<ChangedEndpoint>;
+        CheckEndpoint "checkEndpoint" PLAIN -> Check;
+        GetStoredSources "storedSources" REPEATS -> Option<StoredSources>;
+        ChangeSource "changeSource" PLAIN -> Vec<String>;
+        CheckSource "checkSource" PLAIN -> Check;
         PingControl "ping" PLAIN -> Vec<ShardName>;
         StartReplay "startReplay" PLAIN -> Replay;
         OrderReplay "orderReplay" PLAIN -> Replay, newer if |call| call.is_forced || call.filter.contains.is_some();
@@ -220,7 +227,14 @@ on_the_wire! {
     pub struct ContentHashOf(pub String);
     /// Only an earlier release's Worker sends this, during a deploy.
     pub struct PingShard;
-    pub struct ProxyFor { pub shard: ShardName, #[serde(rename = "kind")] pub event_type: Option<String> }
+    pub struct ProxyFor {
+        pub shard: ShardName,
+        #[serde(rename = "kind")]
+        pub event_type: Option<String>,
+        /// Their filters keep the request from them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub passed_over: Vec<EndpointId>,
+    }
     pub struct CountProxied { pub endpoint: EndpointId, pub attempt: Attempt }
     /// Old code would drop the fields that it does not know, and say that all is well. It refuses this call instead,
     /// so the control object goes on making it until the shard runs new code.
@@ -234,6 +248,7 @@ on_the_wire! {
         pub limit: usize,
     }
     pub struct GetEvent(pub Seq);
+    pub struct PreviewEvent { pub seq: Seq, pub endpoint: Endpoint }
     /// Is answered with the names of the endpoints that the event will go to.
     pub struct ReplayEvent { pub seq: Seq, pub endpoint: Option<String> }
     /// The same with fields that old code would ignore, and so send more than was asked. It refuses this call instead.
@@ -282,6 +297,18 @@ on_the_wire! {
         pub must_be_new: bool,
         pub key: Option<RequestKey>,
     }
+    pub struct CheckEndpoint(pub ChangeEndpoint);
+    /// Is answered with nothing if this is still their revision.
+    pub struct GetStoredSources(pub u32);
+    /// Is answered with its warnings.
+    pub struct ChangeSource {
+        pub name: String,
+        pub change: Change,
+        pub fields: Map<String, Value>,
+        pub must_be_new: bool,
+        pub key: Option<RequestKey>,
+    }
+    pub struct CheckSource(pub ChangeSource);
     pub struct PingControl;
     pub struct StartReplay(pub Filter);
     /// Stands to `StartReplay` as `ReplayEventTo` does to `ReplayEvent`. `routing` is the mark that the count saw.
@@ -332,7 +359,8 @@ on_the_wire! {
     pub struct SweepAll;
 
     /// The body travels beside it. Is answered with whether there was room.
-    pub struct KeepRequest { pub source: String, pub head: RequestHead, pub code: ProblemCode }
+    /// `limits` are those of a stored source, which the quarantine cannot read from the Worker's variables.
+    pub struct KeepRequest { pub source: String, pub head: RequestHead, pub code: ProblemCode, pub limits: Option<QuarantineLimits> }
     pub struct ListQuarantined { pub period: Period, pub limit: usize }
     /// Is answered with the oldest few, and whether there are more.
     pub struct ReadQuarantined(pub Period);
@@ -377,6 +405,9 @@ on_the_wire! {
     #[derive(Clone, Copy)]
     pub enum Change { Put, Patch, Rotate, Delete }
 
+    /// What a PUT would do.
+    pub struct Check { pub exists: bool, pub changes: Vec<String>, pub warnings: Vec<String> }
+
     /// A deletion with nothing to warn of is answered with `None`.
     #[derive(Default)]
     pub struct ChangedEndpoint {
@@ -398,7 +429,7 @@ impl ToShard {
     pub fn wait_for_senders(&self) -> Option<Millis> {
         match self {
             Self::ListEvents(call) if call.filter.contains.is_some() => Some(WAIT_FOR_SENDERS),
-            Self::CountShare(_) | Self::ExportBodies(_) => Some(WAIT_FOR_SENDERS),
+            Self::CountShare(_) | Self::ExportBodies(_) | Self::PreviewEvent(_) => Some(WAIT_FOR_SENDERS),
             _ => None,
         }
     }

@@ -2,22 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::extra_headers::is_reserved_header;
 use super::privacy::{query_without_secrets, storable_value};
 use super::text::{MAX_LABEL_BYTES, clip};
-use crate::{Request, Verified, Verifier};
+use crate::verify::{deflated_part, inflate};
+use crate::{Body, Request, Verified, Verifier};
 
 pub const QUERY_HEADER: &str = "hooksieve-query";
 pub const METHOD_HEADER: &str = "hooksieve-method";
-const ENCODING_HEADER: &str = "content-encoding";
+pub const ENCODING_HEADER: &str = "content-encoding";
 
 /// The sender's headers are stored with every item of a batch.
 const MAX_KEPT_HEADER_BYTES: usize = 8 * 1024;
 
 /// Ends the headers that are only shown, if some did not fit. No header has an empty name.
 const CUT_MARK: &str = ":";
+
+/// It is stored with every item too.
+const MAX_FRAME_BYTES: usize = 1024;
 
 type Headers = BTreeMap<String, String>;
 
@@ -32,9 +38,28 @@ pub struct Carried {
 }
 
 /// The request's other headers, which the API shows and no endpoint gets. One text, a line for each, since every
-/// request pays for making and storing it and few are ever read.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// request pays for making and storing it and few are ever read. Any notes come first, as lines with an empty name,
+/// which earlier releases pass over.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ShownHeaders(pub String);
+
+/// Something that is kept with an event, and has no column.
+pub trait Note: Serialize + DeserializeOwned {
+    const START: &str;
+}
+
+/// What makes a stored item a batch again, for a provider that sends batches.
+#[derive(Default, Serialize, Deserialize)]
+pub struct BatchFrame {
+    /// Before and after it. Both are empty if it needs none.
+    pub texts: [String; 2],
+    #[serde(rename = "type")]
+    pub content_type: Option<String>,
+}
+
+impl Note for BatchFrame {
+    const START: &str = ":frame ";
+}
 
 impl Carried {
     /// `request` is the one that `verifier` made `verified` of, with its headers' names in lower case.
@@ -76,6 +101,17 @@ impl Carried {
         Self { content_type, headers, shown_headers, body: None }
     }
 
+    /// Notes what stood around the items, if that is small enough.
+    pub fn with_batch_frame(mut self, verified: &Verified) -> Self {
+        if let Some(texts) =
+            verified.batch_frame().filter(|[before, after]| before.len() + after.len() <= MAX_FRAME_BYTES)
+        {
+            let content_type = self.content_type.clone().filter(|_| texts.iter().any(|text| !text.is_empty()));
+            self.shown_headers = self.shown_headers.with_note(&BatchFrame { texts, content_type });
+        }
+        self
+    }
+
     /// An item of a batch is plain JSON, whatever the request was.
     pub fn into_items(mut self) -> Self {
         self.headers.remove(ENCODING_HEADER);
@@ -113,4 +149,20 @@ impl ShownHeaders {
     pub fn is_cut(&self) -> bool {
         self.0.lines().next_back() == Some(CUT_MARK)
     }
+
+    pub fn with_note<N: Note>(&self, note: &N) -> Self {
+        Self(format!("{}{}\n{}", N::START, json!(note), self.0))
+    }
+
+    pub fn note<N: Note>(&self) -> Option<N> {
+        serde_json::from_str(self.0.lines().find_map(|line| line.strip_prefix(N::START))?).ok()
+    }
+}
+
+/// What a stored body inflates to, if it is gzipped and that is at most `most` bytes.
+pub fn inflated(headers: &Headers, body: &dyn Body, most: usize) -> Option<Vec<u8>> {
+    headers.get(ENCODING_HEADER).filter(|_| body.size() <= most)?;
+    deflated_part(body.bytes())?;
+    let size = u32::from_le_bytes(*body.bytes().last_chunk()?) as usize;
+    if size <= most { inflate(body.bytes(), size) } else { None }
 }

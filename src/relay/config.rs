@@ -1,12 +1,15 @@
 //! The Worker's variables and secrets, checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::endpoint::check_url;
+use super::endpoint::{check_url, is_on_own_network};
 pub use super::source::{MAX_SHARDS, Mode, SecretState, Source, SourceSettings};
+use super::stored_source::StoredSources;
 use super::text::clip;
+use super::tokens::MIN_TOKEN_LIFE;
 pub use super::variables::Environment;
 use super::variables::{pasted, secret};
 use super::{DAY, Millis, Problem};
@@ -20,9 +23,6 @@ const DEFAULT_STORAGE_LIMIT_MB: f64 = 900.0;
 const MAX_STORAGE_LIMIT_MB: f64 = 9500.0;
 const DEFAULT_REFUSAL_SPIKE: f64 = 50.0;
 
-/// Twice the longest window of any preset, PayPal's, so that a mistake in a source cannot shorten it.
-const MIN_TOKEN_LIFE: Millis = 8 * DAY;
-
 const LOCATION_HINTS: [&str; 11] =
     ["wnam", "enam", "sam", "weur", "eeur", "apac", "apac-ne", "apac-se", "oc", "afr", "me"];
 const JURISDICTIONS: [&str; 3] = ["eu", "us", "fedramp"];
@@ -31,8 +31,16 @@ const JURISDICTIONS: [&str; 3] = ["eu", "us", "fedramp"];
 const SOURCE_PREFIX: &str = "SOURCE_";
 
 /// A mistake disables only what it is in. No `Debug`, since it holds secrets.
+#[derive(Clone)]
 pub struct Config {
-    pub sources: BTreeMap<String, Source>,
+    /// Those in the variables and, after `with_stored`, the stored ones.
+    pub sources: BTreeMap<String, Rc<Source>>,
+    /// Set by `with_stored`, and empty until then. One whose name is in the variables is not among `sources`.
+    pub stored: Rc<StoredSources>,
+    /// The names in the variables.
+    read_only: BTreeSet<String>,
+    /// It runs on the user's own server, and not on Cloudflare.
+    pub is_self_hosted: bool,
     /// Mistakes outside any one source. A setting with a mistake takes the value that deletes and refuses least.
     pub errors: Vec<String>,
     /// False if `SOURCES` could not be read, so that no name can be called unknown.
@@ -75,8 +83,10 @@ impl Config {
         let refusal_spike = number("REFUSAL_SPIKE", DEFAULT_REFUSAL_SPIKE, 1e9, as_usual).ceil() as u64;
 
         let text = |name| secret(env, name).map(|text| pasted(&text).to_owned()).filter(|text| !text.is_empty());
+        let is_self_hosted = env("SELF_HOSTED").is_some_and(|value| value == true || value == "true");
         let mut alert_url = text("ALERT_URL");
-        if let Some(Err(fault)) = alert_url.as_deref().map(|url| check_url(url, false)) {
+        let check = |url| check_url(url, is_self_hosted && is_on_own_network(url));
+        if let Some(Err(fault)) = alert_url.as_deref().map(check) {
             errors.push(format!("ALERT_URL {fault}."));
             alert_url = None;
         }
@@ -86,8 +96,11 @@ impl Config {
         errors.extend([&location_hint, &jurisdiction].into_iter().filter_map(|choice| choice.clone().err()));
 
         let (tables, has_sources) = source_tables(env, names, &mut errors);
-        let parse = |(name, table): (String, Value)| (name.clone(), Source::parse(&name, table, env));
+        let parse = |(name, table): (String, Value)| (name.clone(), Rc::new(Source::parse(&name, table, env)));
         Self {
+            read_only: tables.keys().cloned().collect(),
+            stored: Rc::default(),
+            is_self_hosted,
             sources: tables.into_iter().map(parse).collect(),
             errors,
             has_sources,
@@ -99,6 +112,20 @@ impl Config {
             location_hint: location_hint.unwrap_or(None),
             jurisdiction: jurisdiction.map_err(Problem::misconfigured),
         }
+    }
+
+    /// A source in the variables wins over a stored one of its name.
+    pub fn with_stored(&self, stored: Rc<StoredSources>, now: Millis) -> Self {
+        let mut sources = self.sources.clone();
+        sources.retain(|name, _| self.is_read_only(name));
+        for (name, source) in &stored.sources {
+            sources.entry(name.clone()).or_insert_with(|| Rc::new(source.parse(name, now)));
+        }
+        Self { sources, stored, ..self.clone() }
+    }
+
+    pub fn is_read_only(&self, source: &str) -> bool {
+        self.read_only.contains(source)
     }
 
     /// However short the retention, a token must be known for as long as its signature is accepted.

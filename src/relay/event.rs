@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Millis;
-use super::carried::ShownHeaders;
+use super::carried::{Note, ShownHeaders};
 use super::delivery::{DeliveryView, Status};
 use super::placement::ShardName;
 use super::text::format_time;
@@ -118,6 +118,20 @@ pub struct EventDetail {
     #[serde(default)]
     pub request_headers_truncated: bool,
     pub deliveries: Vec<DeliveryView>,
+    #[serde(flatten)]
+    pub filtering: Filtering,
+}
+
+/// What endpoints' filters made of an event when it arrived, by the endpoints' names.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Filtering {
+    pub filtered_out: Vec<String>,
+    pub filter_errors: BTreeMap<String, String>,
+}
+
+impl Note for Filtering {
+    const START: &str = ":filters ";
 }
 
 impl Labels {

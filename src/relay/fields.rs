@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Problem, invalid};
+use super::{DAY, Millis, Problem, SECOND, invalid};
 
 /// Reading a field removes it, so what is left at `finish` is unknown. A null counts as absent.
 #[derive(Default)]
@@ -85,6 +85,13 @@ impl Fields {
             Ok(limit) if limit > 0 => Ok(limit.min(most as u64) as usize),
             _ => Err(must_be("limit", "a whole number from 1")),
         }
+    }
+
+    /// For how long a secret that is rotated out goes on working.
+    pub fn overlap(&mut self) -> Result<Millis, FieldError> {
+        let in_range = |seconds: &f64| (0.0..=(30 * DAY / SECOND) as f64).contains(seconds);
+        let seconds = self.take_if("overlap", "seconds, from 0 to 30 days", in_range)?;
+        Ok(seconds.map_or(DAY, |seconds| (seconds * 1000.0) as Millis))
     }
 
     pub fn split_off(&mut self, names: &[&str]) -> Self {

@@ -19,7 +19,8 @@ pub const MAX_QUARANTINED_HEAD_BYTES: usize = 32 * 1024;
 const LONGEST_AGE: Millis = 7 * DAY;
 
 /// For each source.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct QuarantineLimits {
     pub is_on: bool,
     pub requests: u64,

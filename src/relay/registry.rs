@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assignment::{Assignment, Replay, Replays, Route};
 use super::cleanup::{Cleanup, CleanupKind};
-use super::endpoint::{ChangeContext, Endpoint};
+use super::endpoint::{ChangeContext, Endpoint, NewerSettings};
 use super::fields::Fields;
 use super::filter::Filter;
 use super::placement::{MAX_SHARDS_IN_ALL, ShardName};
@@ -35,6 +35,8 @@ pub struct Registry {
     feeders: BTreeMap<EndpointId, Feeders>,
     /// When each pause that a server asked for ends.
     pauses: BTreeMap<EndpointId, Millis>,
+    /// The revision that last changed a stored source.
+    pub sources_revision: u32,
 }
 
 /// The shards that send to an endpoint. Several never become one again, since each may still owe it events.
@@ -101,6 +103,22 @@ impl Registry {
         self.pauses.remove(&id);
         self.revision += 1;
         Ok(())
+    }
+
+    pub fn newer_settings(&self) -> BTreeMap<EndpointId, NewerSettings> {
+        self.endpoints.iter().filter_map(|endpoint| Some((endpoint.id, endpoint.settings.newer()?))).collect()
+    }
+
+    /// Puts back what old code has dropped during a rollback, under a new revision, since its shards dropped it too.
+    pub fn restore(&mut self, mut kept: BTreeMap<EndpointId, NewerSettings>, sources_revision: u32) {
+        let mut is_changed = std::mem::replace(&mut self.sources_revision, sources_revision) != sources_revision;
+        for endpoint in self.endpoints.iter_mut().filter(|endpoint| endpoint.settings.newer().is_none()) {
+            if let Some(newer) = kept.remove(&endpoint.id) {
+                endpoint.settings.restore(newer);
+                is_changed = true;
+            }
+        }
+        self.revision += u32::from(is_changed);
     }
 
     /// Has every shard leave the endpoint alone until then, unless it is paused for longer already.
@@ -249,6 +267,7 @@ impl Registry {
             routes: self.endpoints.iter().map(route).collect(),
             replays: Replays(replays.cloned().collect()),
             cleanups: cleanups.cloned().collect(),
+            source_settings: None,
         }
     }
 }
@@ -260,6 +279,6 @@ fn feeding(shards: &[ShardName], layouts: &BTreeMap<String, BTreeSet<u16>>, endp
     (0..).zip(shards).filter(|(_, shard)| feeds(shard)).map(|(number, _)| number).collect()
 }
 
-fn too_many(most: usize, what: &str) -> Problem {
+pub fn too_many(most: usize, what: &str) -> Problem {
     Problem::new(ProblemCode::TooMany, format!("A gateway can have {most} {what} at most."))
 }

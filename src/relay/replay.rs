@@ -107,7 +107,10 @@ fn routing_mark(endpoints: &[Endpoint], filter: &Filter) -> String {
     let concerned =
         endpoints.iter().filter(|endpoint| filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name));
     let routing = concerned.map(|Endpoint { id, settings, .. }| {
-        json!([id, settings.sources, settings.types, is_about_switch && settings.enabled])
+        let mut mark = vec![json!(id), json!(settings.sources), json!(settings.types)];
+        mark.push(json!(is_about_switch && settings.enabled));
+        mark.extend(settings.filter.as_ref().map(|program| json!(program)));
+        mark
     });
     short_hash(&Value::from_iter(routing).to_string())
 }

@@ -1,4 +1,4 @@
-//! One sender, as the Worker's variables describe it.
+//! One sender, as the Worker's variables or the API describe it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -25,9 +25,11 @@ pub struct Source {
 }
 
 /// What can be said of a source even if it has a mistake.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct SourceSettings {
     pub provider: Option<String>,
+    /// How its sender signs.
+    pub scheme: Option<Options>,
     pub mode: Mode,
     pub shards: u16,
     pub diagnose: bool,
@@ -63,8 +65,26 @@ pub enum Mode {
     Proxy,
 }
 
+/// Where a table's secrets are: in the Worker secrets that it names or, if `None`, in the table itself.
+type Secrets<'a> = Option<Environment<'a>>;
+
 impl Source {
     pub(super) fn parse(name: &str, table: Value, env: Environment) -> Self {
+        Self::read(name, table, Some(env))
+    }
+
+    /// From a table that holds its secrets' values.
+    pub fn with_values(name: &str, table: Map<String, Value>) -> Self {
+        Self::read(name, table.into(), None)
+    }
+
+    /// Whether a key of a table is one of its provider's secret parameters.
+    pub fn is_secret_parameter(&self, key: &str) -> bool {
+        let declared = self.settings.scheme.as_ref().map_or(&[][..], |scheme| &scheme.provider().terms().parameters);
+        is_secret(key, declared)
+    }
+
+    fn read(name: &str, table: Value, env: Secrets) -> Self {
         let mut settings = SourceSettings { shards: 1, ..SourceSettings::default() };
         let verifier = match table {
             _ if !is_name(name) => Err(Problem::misconfigured(format!("A source's name must be {NAME_RULE}."))),
@@ -105,7 +125,7 @@ impl SourceSettings {
         }
     }
 
-    fn read(&mut self, mut table: Map<String, Value>, env: Environment) -> Result<Verifier, Problem> {
+    fn read(&mut self, mut table: Map<String, Value>, env: Secrets) -> Result<Verifier, Problem> {
         self.provider = table.get("provider").and_then(|provider| match provider.as_str() {
             Some(name) => Options::preset(name).ok().map(|_| name.into()),
             None => Some("custom".into()),
@@ -115,6 +135,7 @@ impl SourceSettings {
         self.answers = provider_alone.as_ref().map(Options::answers).unwrap_or_default();
         self.is_unconfirmed = provider_alone.as_ref().is_some_and(Options::is_unconfirmed);
         self.signature_places = provider_alone.as_ref().map(Options::signature_places).unwrap_or_default();
+        self.scheme.clone_from(&provider_alone);
         self.has_own_key = table.contains_key("dedup");
         let public_url = table.get("publicUrl").or_else(|| table.get("public_url"));
         self.public_url = public_url.and_then(Value::as_str).map(|url| pasted(url).into());
@@ -126,7 +147,7 @@ impl SourceSettings {
         // First, since they decide what is kept of the requests that any other mistake refuses.
         self.mode = fields.take("mode", "\"store\" or \"proxy\"")?.unwrap_or_default();
         self.quarantine = QuarantineLimits::parse(fields.value("quarantine"))?;
-        let names = fields.take::<Vec<String>>("secret", "the name of a Worker secret, or a list of names")?;
+        let names = fields.take::<Vec<String>>("secret", &format!("{}, or a list of them", what_a_secret_is(env)))?;
         let secrets: Vec<_> = names.iter().flatten().map(|name| self.resolve("secret", name, env)).collect();
         let in_range = |shards: &u16| (1..=MAX_SHARDS).contains(shards);
         self.shards =
@@ -143,6 +164,7 @@ impl SourceSettings {
             )?;
         }
         let options = Options::from_json(table.into())?;
+        self.scheme = Some(options.clone());
         self.keeps_copies = matches!(options.chosen_dedup(), Some(DedupChoice::Never));
         let provider = options.provider();
         let tolerance = options.tolerance_ms.unwrap_or(Millis::from(provider.tolerance_seconds) * SECOND);
@@ -164,7 +186,7 @@ impl SourceSettings {
         table: &mut Map<String, Value>,
         declared: &[Parameter],
         has_keys: bool,
-        env: Environment,
+        env: Secrets,
     ) -> Result<(), Problem> {
         // The first release took either spelling of it, and both at once.
         if table.get(VERIFY_TOKEN).is_some_and(|name| !name.is_null()) {
@@ -173,13 +195,13 @@ impl SourceSettings {
         let mut first_fault = None;
         for (key, value) in table {
             let parameter = declared.iter().find(|parameter| is_same_choice(&parameter.name, key));
-            if !parameter.is_some_and(|parameter| parameter.is_secret) && !is_same_choice(key, VERIFY_TOKEN) {
+            if !is_secret(key, declared) {
                 continue;
             }
             let name = match value.take() {
                 Value::Null => continue,
                 Value::String(name) => name,
-                _ => return Err(Problem::misconfigured(format!("`{key}` must be the name of a Worker secret."))),
+                _ => return Err(Problem::misconfigured(format!("`{key}` must be {}.", what_a_secret_is(env)))),
             };
             match self.resolve(key, &name, env) {
                 Ok(secret) => *value = secret.into(),
@@ -216,7 +238,11 @@ impl SourceSettings {
         Ok(Verifier::new(options, &usable)?)
     }
 
-    fn resolve(&mut self, key: &str, name: &str, env: Environment) -> Result<String, Problem> {
+    fn resolve(&mut self, key: &str, name: &str, env: Secrets) -> Result<String, Problem> {
+        let Some(env) = env else {
+            self.secrets.push(SecretState { name: key.into(), set: true });
+            return Ok(name.into());
+        };
         let value = secret(env, name.trim());
         // People paste the secret itself here, and it must not come back out in a message.
         let is_shown = value.is_some() || looks_like_a_name(name.trim());
@@ -233,8 +259,16 @@ impl SourceSettings {
     }
 }
 
+fn is_secret(key: &str, declared: &[Parameter]) -> bool {
+    is_same_choice(key, VERIFY_TOKEN) || declared.iter().any(|it| it.is_secret && is_same_choice(&it.name, key))
+}
+
+fn what_a_secret_is(env: Secrets) -> &'static str {
+    if env.is_some() { "the name of a Worker secret" } else { "text" }
+}
+
 /// Capitals in words of a natural length, which a key in hex or base32 is not.
-fn looks_like_a_name(text: &str) -> bool {
+pub fn looks_like_a_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_uppercase())
         && text.len() <= 64
         && text

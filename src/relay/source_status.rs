@@ -35,7 +35,7 @@ pub async fn of_each(
     let directory = if records.is_empty() { None } else { Some(network.call_control(&GetDirectory).await?) };
     let mut statuses = Vec::new();
     for (name, source) in &config.sources {
-        let is_answered = endpoints.iter().any(|endpoint| endpoint.settings.enabled && endpoint.wants_source(name));
+        let is_answered = endpoints.iter().any(|endpoint| endpoint.can_answer() && endpoint.wants_source(name));
         statuses.push(match records.get(name).zip(directory.as_ref()) {
             _ if source.verifier.is_err() => SourceStatus::Misconfigured,
             _ if source.settings.mode == Mode::Proxy && !is_answered => SourceStatus::NoEndpoint,

@@ -95,6 +95,12 @@ pub struct Directory {
     /// The sources that have ever had a request quarantined.
     #[serde(default)]
     pub quarantines: BTreeSet<String>,
+    /// That of the stored sources.
+    #[serde(default)]
+    pub sources_revision: u32,
+    /// An endpoint has a filter, so a count for a replay may have to read bodies.
+    #[serde(default)]
+    pub has_filters: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,7 +10,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::placement::{self, ShardName};
-use super::{HOUR, Millis, Problem, ProblemCode};
+use super::{DAY, HOUR, Millis, Problem, ProblemCode};
+
+/// Twice the longest window of any preset, PayPal's, so that a mistake in a source cannot shorten it.
+pub const MIN_TOKEN_LIFE: Millis = 8 * DAY;
 
 /// Stored tokens depend on these two. No source can have that name.
 const OBJECT_NAME: &str = "~tokens";

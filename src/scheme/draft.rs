@@ -122,16 +122,17 @@ impl<'a> Draft<'a> {
             let text = text.ok_or_else(no_room)?;
             return self.set(&[outer.into()], &text, &json::quote(&text));
         }
-        let body = self.read(|incoming| match incoming.document() {
-            Document::Json(json) => json.with(first, as_json),
-            Document::Form(form) => {
+        let body = self.read(|incoming| match (incoming.document(), incoming.multipart()) {
+            (Document::Json(json), _) => json.with(first, as_json).map(String::into_bytes),
+            (Document::Form(_), Some(multipart)) => multipart.with(&last[1..], text),
+            (Document::Form(form), None) => {
                 let others = form.fields.iter().filter(|(name, _)| *name != last[1..]);
                 let mut encoder = form_urlencoded::Serializer::new(String::new());
-                Some(encoder.extend_pairs(others).append_pair(&last[1..], text).finish())
+                Some(encoder.extend_pairs(others).append_pair(&last[1..], text).finish().into_bytes())
             }
-            Document::Opaque => None,
+            (Document::Opaque, _) => None,
         });
-        self.request.body = Some(body.ok_or_else(no_room)?.into_bytes());
+        self.request.body = Some(body.ok_or_else(no_room)?);
         Ok(())
     }
 }

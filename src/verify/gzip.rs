@@ -46,7 +46,7 @@ pub(super) fn inflated_size(incoming: &Incoming) -> Option<usize> {
 }
 
 /// `None` unless the body is one whole gzip member of `size` bytes. Other readers would go on to a second member.
-pub(super) fn inflate(body: &[u8], size: usize) -> Option<Vec<u8>> {
+pub(crate) fn inflate(body: &[u8], size: usize) -> Option<Vec<u8>> {
     let (deflated, trailer) = after_header(body)?.split_last_chunk::<8>()?;
     let mut inflated = vec![0; size];
     let is_whole = inflate_into(deflated, &mut inflated);

@@ -9,6 +9,7 @@ mod explain;
 mod fetched_keys;
 mod gzip;
 mod handshake;
+mod impersonator;
 mod key_request;
 mod opened;
 mod options;
@@ -27,7 +28,8 @@ mod verifier;
 
 pub use coverage::Signed;
 pub use diagnose::{Cause, Diagnosis};
-pub(crate) use gzip::deflated_part;
+pub(crate) use gzip::{deflated_part, inflate};
+pub(crate) use impersonator::Impersonator;
 pub use key_request::{Fetch, KeyRequest};
 pub use options::Options;
 #[cfg(feature = "js")]

@@ -16,8 +16,8 @@ const USUAL_KEY_ID: &str = "test-key";
 
 /// Signs requests as a provider would.
 pub struct Signer {
-    options: Options,
-    plans: Vec<Plan>,
+    pub(super) options: Options,
+    pub(super) plans: Vec<Plan>,
 }
 
 impl Signer {

@@ -14,7 +14,7 @@ use crate::edition::{ALL_SCHEMES, Rare, rare};
 use crate::event::email::heading::Heading;
 use crate::event::key::DedupPolicy;
 use crate::event::{self, Event};
-use crate::providers::Reply;
+use crate::providers::{Reply, hooksieve};
 use crate::request::incoming::Incoming;
 
 /// A genuine request, or a handshake that carries nothing. Only `Verifier::verify` makes one.
@@ -178,6 +178,24 @@ impl<'a> Verified<'a> {
     pub(crate) fn email_heading(&self, event: &Event) -> Heading {
         let places = self.options.provider().events.email_heading;
         event.email.as_ref().map(|email| places.read(&event.body, email)).unwrap_or_default()
+    }
+
+    /// What a gateway says of the event, for the provider `hooksieve`: such as `source`, `senderId`, `stale` and `test`.
+    pub fn gateway_facts(&self) -> Option<Vec<(Cow<'a, str>, Cow<'a, str>)>> {
+        hooksieve::facts_of(&self.options.provider(), &self.incoming).map(|form| form.fields)
+    }
+
+    /// For a provider that sends batches: the text before the first item and after the last, which are empty if this
+    /// request is no batch or its items are no part of its text.
+    pub(crate) fn batch_frame(&self) -> Option<[String; 2]> {
+        let batch = Some(self.options.provider().events.batch).filter(|batch| batch.is_some())?;
+        let frame = self.read(|content| {
+            let (text, items) = (str::from_utf8(content.bytes()).ok()?, batch.split(content).ok()??);
+            let (Cow::Borrowed(first), Cow::Borrowed(last)) = (items.first()?, items.last()?) else { return None };
+            let place = |item: &str| item.as_ptr().addr().checked_sub(text.as_ptr().addr());
+            Some([text.get(..place(first)?)?, text.get(place(last)? + last.len()..)?].map(String::from))
+        });
+        Some(frame.unwrap_or_default())
     }
 
     /// The signed time, where it stands in a header or field of its own.

@@ -6,6 +6,7 @@ mod body_search;
 mod groups;
 mod ingest;
 mod input;
+mod jq;
 mod keys;
 mod memory;
 mod paging;
@@ -14,6 +15,7 @@ mod registry;
 mod scenarios;
 mod sign_in;
 mod simulation;
+mod source_book;
 mod sources;
 mod wire;
 

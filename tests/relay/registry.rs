@@ -65,7 +65,7 @@ fn a_proxied_request_goes_to_the_oldest_endpoint_that_names_its_source_or_else_m
     set(&mut registry, "wildcard", json!({ "sources": ["ma*"] }));
     set(&mut registry, "named", json!({ "sources": ["main"], "types": ["call.*"] }));
     set(&mut registry, "younger", json!({ "sources": ["main"], "types": ["call.*"] }));
-    let chosen = |source, event_type| Some(registry.assignment(0, source).proxy_for(event_type)?.name.clone());
+    let chosen = |source, event_type| Some(registry.assignment(0, source).proxy_for(event_type, &[])?.name.clone());
     assert_eq!(chosen("main", Some("call.ring")).as_deref(), Some("named"));
     assert_eq!(chosen("main", None).as_deref(), Some("wildcard"));
     assert_eq!(chosen("other", Some("call.ring")), None);

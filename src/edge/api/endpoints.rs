@@ -1,16 +1,16 @@
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value, json};
+use worker::js_sys::Uint8Array;
 use worker::web_sys::Response;
 
 use super::{ApiRequest, data, no_content, ok};
 use crate::edge::{host, outbound};
 use crate::relay::access::scope_to_patch;
-use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, GetEndpoints};
-use crate::relay::endpoint::{Endpoint, is_public_origin};
+use crate::relay::attempt::{Attempt, Outcome};
+use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, CheckEndpoint, GetEndpoints};
+use crate::relay::endpoint::{Endpoint, Format, is_public_origin};
 use crate::relay::fields::Fields;
-use crate::relay::parcel::Parcel;
-use crate::relay::text::{format_time, label};
+use crate::relay::parcel::Outgoing;
+use crate::relay::test_event::TestEvent;
 use crate::relay::{Problem, Result};
 
 pub async fn list(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
@@ -47,31 +47,29 @@ pub async fn delete(request: &ApiRequest<'_>, fields: Fields) -> Result<Response
     }
 }
 
-pub async fn test(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {
-    let event_type =
-        fields.text("type")?.filter(|text| !text.is_empty()).map_or_else(|| "hooksieve.test".into(), label);
-    fields.finish()?;
-    let endpoint = named(request).await?;
-    ok(&request.once(send_test(request, &endpoint, event_type)).await?)
+pub async fn check(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
+    ok(&request.control(CheckEndpoint(call(request, Change::Put, fields))).await?)
 }
 
-async fn send_test(request: &ApiRequest<'_>, endpoint: &Endpoint, event_type: String) -> Result<Value> {
-    let body =
-        json!({ "type": event_type, "timestamp": format_time(host::now()), "data": { "endpoint": endpoint.name } });
-    let parcel = Parcel {
-        id: format!("test_{}", hex::encode(host::random_bytes::<12>())),
-        forced_id: None,
-        source: "hooksieve".into(),
-        event_type: Some(event_type),
-        content_type: Some("application/json".into()),
-        headers: BTreeMap::from([("hooksieve-test".into(), "true".into())]),
-        attempt_number: 1,
-        is_stale: false,
+pub async fn test(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
+    let endpoint = named(request).await?;
+    let config =
+        if endpoint.settings.format == Format::Source { request.current_config().await? } else { request.config() };
+    let id = format!("test_{}", hex::encode(host::random_bytes::<12>()));
+    let event = TestEvent::new(id, fields, &endpoint, &config, host::now())?;
+    ok(&request.once(send_test(request, &endpoint, event)).await?)
+}
+
+async fn send_test(request: &ApiRequest<'_>, endpoint: &Endpoint, event: TestEvent<'_>) -> Result<Value> {
+    let TestEvent { parcel, body, scheme } = event;
+    let Outcome { attempt, .. } = match parcel.for_endpoint(endpoint, &body, scheme, host::now()) {
+        Ok(Outgoing { post, body: rewritten }) => {
+            let body = Uint8Array::from(rewritten.unwrap_or(body).as_slice());
+            outbound::deliver(&request.invocation.env, &post, &body, None).await
+        }
+        Err(problem) => Outcome::unsent(problem.message, host::now()),
     };
-    let body = body.to_string();
-    let post = parcel.signed_for(endpoint, &body.as_str(), host::now())?;
-    let attempt = outbound::deliver(&request.invocation.env, &post, &body.into(), None).await.attempt;
-    Ok(json!({ "delivered": attempt.succeeded(), "attempt": attempt.view() }))
+    Ok(json!({ "delivered": attempt.succeeded(), "attempt": Attempt { number: 1, ..attempt }.view() }))
 }
 
 async fn named(request: &ApiRequest<'_>) -> Result<Endpoint> {
@@ -80,8 +78,11 @@ async fn named(request: &ApiRequest<'_>) -> Result<Endpoint> {
 }
 
 async fn change(request: &ApiRequest<'_>, change: Change, fields: Fields) -> Result<Option<ChangedEndpoint>> {
+    request.control(call(request, change, fields)).await
+}
+
+fn call(request: &ApiRequest<'_>, change: Change, fields: Fields) -> ChangeEndpoint {
     let (name, is_deployed) = (request.name.clone(), is_public_origin(request.invocation.origin()));
-    let must_be_new = matches!(change, Change::Put) && request.invocation.header("if-none-match") == Some("*");
-    let (fields, key) = (fields.into(), request.key.clone());
-    request.control(ChangeEndpoint { name, change, fields, is_deployed, must_be_new, key }).await
+    let (must_be_new, key) = (request.must_be_new(), request.key.clone());
+    ChangeEndpoint { name, change, fields: fields.into(), is_deployed, must_be_new, key }
 }

@@ -6,8 +6,9 @@ use worker::web_sys::Response;
 
 use super::{ApiRequest, data, ok, streamed};
 use crate::edge::stubs::Stubs;
-use crate::relay::calls::{GetBody, GetEvent, GetTypes, ReplayEvent, ReplayEventTo};
+use crate::relay::calls::{GetBody, GetEvent, GetTypes, PreviewEvent, ReplayEvent, ReplayEventTo};
 use crate::relay::cursor::{Cursor, EventId, Order};
+use crate::relay::endpoint::Endpoint;
 use crate::relay::event::StoredEvent;
 use crate::relay::export::Export;
 use crate::relay::fields::Fields;
@@ -58,6 +59,12 @@ pub async fn body(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> 
     fields.finish()?;
     let (shard, seq) = locate(request).await?;
     Ok(request.stubs.stream(&shard, &GetBody(seq), []).await?)
+}
+
+pub async fn preview(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
+    let endpoint = Endpoint::for_preview(fields)?;
+    let (shard, seq) = locate(request).await?;
+    ok(&request.stubs.call(&shard, &PreviewEvent { seq, endpoint }).await?)
 }
 
 pub async fn replay(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {

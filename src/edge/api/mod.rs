@@ -12,11 +12,13 @@ mod quarantine;
 mod replays;
 mod routes;
 mod sign_in;
+mod sources;
 mod stats;
 mod suppressions;
 mod tokens;
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
@@ -25,12 +27,13 @@ use worker::ResponseBody;
 use worker::web_sys::Response;
 
 use super::body::{self, LeasedBody};
-use super::host;
 use super::http::{self, Invocation};
 use super::stubs::Stubs;
+use super::{host, stored_sources};
 use crate::relay::access::Holder;
 use crate::relay::audit::AuditEntry;
 use crate::relay::calls::{ClaimKey, ControlCall, GetDirectory, ReleaseKey, SettleKey};
+use crate::relay::config::Config;
 use crate::relay::fields::Fields;
 use crate::relay::filter::Filter;
 use crate::relay::idempotency::RequestKey;
@@ -125,7 +128,25 @@ impl ApiRequest<'_> {
     }
 
     async fn directory(&self) -> Result<Directory> {
-        self.control(GetDirectory).await
+        let directory = self.control(GetDirectory).await?;
+        if directory.sources_revision != stored_sources::revision() {
+            stored_sources::read_now(&self.stubs).await?;
+        }
+        Ok(directory)
+    }
+
+    /// With the stored sources, as of the last `directory` or `current_config`.
+    fn config(&self) -> Rc<Config> {
+        stored_sources::config(self.invocation)
+    }
+
+    async fn current_config(&self) -> Result<Rc<Config>> {
+        stored_sources::read_now(&self.stubs).await.map(|()| self.config())
+    }
+
+    /// A PUT is only to create.
+    fn must_be_new(&self) -> bool {
+        self.invocation.method == "PUT" && self.invocation.header("if-none-match") == Some("*")
     }
 
     fn shards<'a>(&'a self, directory: &'a Directory, filter: &Filter) -> Shards<'a, Stubs> {
@@ -157,7 +178,7 @@ impl ApiRequest<'_> {
     }
 
     fn warned_also(&self, mut answer: Value, filter: &Filter, directory: &Directory, more: Option<String>) -> Value {
-        let mut warnings = filter_warnings(filter, &self.invocation.config, directory);
+        let mut warnings = filter_warnings(filter, &self.config(), directory);
         warnings.extend(more);
         if !warnings.is_empty() {
             answer["warnings"] = warnings.into();

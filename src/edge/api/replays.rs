@@ -22,7 +22,7 @@ pub async fn count(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respo
     let endpoints = if wants_snapshot { Some(request.control(GetEndpoints).await?) } else { None };
     filter.as_of = wants_snapshot.then(host::now);
     let shards = request.shards(&directory, &filter);
-    let previews = if filter.contains.is_some() {
+    let previews = if filter.contains.is_some() || directory.has_filters {
         count::events(&request.stubs, &directory, &filter, None).await?
     } else if filter.suits_earlier_releases() {
         let preview = |ReplayCount(events, is_exact)| ReplayPreview { events, is_exact, ..ReplayPreview::default() };

@@ -4,7 +4,7 @@ use futures_util::future::LocalBoxFuture;
 use worker::web_sys::Response;
 
 use super::{ApiRequest, audit, cleanups, email, endpoints, events, overview, quarantine, replays, stats};
-use super::{suppressions, tokens};
+use super::{sources, suppressions, tokens};
 use crate::relay::Result;
 use crate::relay::access::Scope;
 use crate::relay::fields::Fields;
@@ -37,12 +37,14 @@ pub const ROUTES: &[Route] = routes! {
     PUT "/api/endpoints/{name}" Admin endpoints::put, "endpoint.put";
     PATCH "/api/endpoints/{name}" Operate endpoints::patch, "endpoint.patch";
     DELETE "/api/endpoints/{name}" Admin endpoints::delete, "endpoint.delete";
+    POST "/api/endpoints/{name}/check" Admin endpoints::check;
     POST "/api/endpoints/{name}/rotate" Admin endpoints::rotate, "endpoint.rotate";
     POST "/api/endpoints/{name}/test" Admin endpoints::test, "endpoint.test";
     GET "/api/events" Read events::list;
     GET "/api/events/{id}" Read events::get;
     GET "/api/events/{id}/body" Read events::body;
     POST "/api/events/{id}/replay" Operate events::replay, "event.replay";
+    POST "/api/events/{id}/preview" Read events::preview;
     GET "/api/event-types" Read events::types;
     POST "/api/replays/count" Read replays::count;
     GET "/api/replays" Read replays::list;
@@ -62,7 +64,12 @@ pub const ROUTES: &[Route] = routes! {
     GET "/api/quarantine" Read quarantine::list;
     POST "/api/quarantine/retry" Operate quarantine::retry, "quarantine.retry";
     POST "/api/quarantine/discard" Admin quarantine::discard, "quarantine.discard";
-    GET "/api/sources" Read overview::sources;
+    GET "/api/sources" Read sources::list;
+    GET "/api/sources/{name}" Read sources::get;
+    PUT "/api/sources/{name}" Admin sources::put, "source.put";
+    DELETE "/api/sources/{name}" Admin sources::delete, "source.delete";
+    POST "/api/sources/{name}/check" Admin sources::check;
+    POST "/api/sources/{name}/rotate" Admin sources::rotate, "source.rotate";
     GET "/api/refusals" Read overview::refusals;
     GET "/api/alerts" Read overview::alerts;
     GET "/api/stats" Read stats::json;

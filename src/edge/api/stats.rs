@@ -73,7 +73,7 @@ pub async fn json(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Respon
         })
     };
     let sum = |count: fn(&EndpointTotals) -> u64| endpoints.values().map(count).sum::<u64>();
-    let config = &request.invocation.config;
+    let config = request.config();
     let has_passed_through = |(name, source): (&String, &SourceTotals)| {
         config.sources.get(name).is_some_and(|source| source.settings.mode == Mode::Proxy)
             && source.series.values().any(|counts| counts.accepted > 0)
@@ -138,7 +138,7 @@ pub async fn prometheus(request: &ApiRequest<'_>, fields: Fields) -> Result<Resp
 }
 
 async fn gather(request: &ApiRequest<'_>, filter: &Filter, range: Option<Range>) -> Result<Totals> {
-    let (directory, config) = (request.directory().await?, &request.invocation.config);
+    let (directory, config) = (request.directory().await?, request.config());
     let shards = request.shards(&directory, filter);
     let summaries = shards.ask_each(|_| Summarise(range)).await?;
 

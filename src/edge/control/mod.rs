@@ -15,7 +15,7 @@ use super::object::{self, ObjectState};
 use super::sql::Sql;
 use super::storage::Schema;
 use super::stubs::Stubs;
-use super::{body, host, outbound, wire};
+use super::{body, host, outbound, queue, wire};
 use crate::relay::control::{ALERT_TIMEOUT, ALERTS_PER_RUN, CallContext, Control, RETRY_INTERVAL};
 use crate::relay::{Problem, ProblemCode, Result, SECOND, calls};
 
@@ -52,6 +52,7 @@ impl ControlObject {
                 now: host::now(),
                 random: &host::random_bytes,
                 has_service_binding: &has_service_binding,
+                has_queue_binding: &|name| queue::binding(&stubs.env, name).is_some(),
             };
             let answer = control.answer(message.call, &context, &stubs).await;
             host::log(control.take_log());

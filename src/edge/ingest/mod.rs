@@ -13,7 +13,7 @@ use worker::web_sys::Response;
 
 use super::body::{self, LeasedBody};
 use super::http::{self, Invocation};
-use super::{host, outbound};
+use super::{host, outbound, stored_sources};
 use crate::relay::carried::Carried;
 use crate::relay::config::{Mode, SourceSettings};
 use crate::relay::ingest::deposit::{self, KnownLayouts, Stored};
@@ -23,7 +23,7 @@ use crate::relay::ingest::{Arrival, tokens};
 use crate::relay::memory::Need;
 use crate::relay::quarantined::MAX_QUARANTINED_BODY_BYTES;
 use crate::relay::refusals::RefusalCause;
-use crate::relay::text::{MAX_LABEL_BYTES, clip};
+use crate::relay::text::{MAX_LABEL_BYTES, clip, is_name};
 use crate::relay::tokens::Admission;
 use crate::relay::{Problem, ProblemCode, Result, SECOND};
 use crate::{Body, Code, Error, Reply, Request, Verified, Verifier};
@@ -56,7 +56,20 @@ impl Body for ArrivedBody<'_> {
 /// Why a request got no further, with any causes that diagnosis proved.
 struct Rejection(Problem, Vec<RefusalCause>);
 
-pub async fn receive(invocation: &Invocation, name: &str) -> Result<Response> {
+pub async fn receive(mut invocation: Invocation, name: &str) -> Result<Response> {
+    let mut looked_up = Ok(());
+    if !invocation.config.is_read_only(name) && is_name(name) {
+        looked_up = stored_sources::look_up(&invocation, name).await;
+        invocation.config = stored_sources::config(&invocation);
+    }
+    let Err(problem) = looked_up else { return receive_at(&invocation, name).await };
+    let Some(source) = invocation.config.sources.get(name) else { return Err(problem) };
+    // The secrets in the copy may have been withdrawn, so it cannot be verified now. Its sender may never try again.
+    keep_unread(&invocation, name, &source.settings, &Problem::misconfigured("")).await;
+    Err(Problem { status: source.settings.answers.status_for(problem.status), ..problem })
+}
+
+async fn receive_at(invocation: &Invocation, name: &str) -> Result<Response> {
     // The details are for the log and the admin, not for whoever asks.
     let misconfigured =
         |code| Problem::new(code, "This source is not set up properly. The gateway's log says why.").with_status(500);
@@ -97,7 +110,7 @@ pub async fn receive(invocation: &Invocation, name: &str) -> Result<Response> {
     http::failure(&problem, challenge.as_slice())
 }
 
-/// For a source whose set-up is wrong, so that nothing else reads the body.
+/// For a source whose set-up is wrong or cannot be read, so that nothing else reads the body.
 async fn keep_unread(invocation: &Invocation, source: &str, settings: &SourceSettings, mistake: &Problem) {
     let headers: Vec<_> = invocation.headers().collect();
     let head = request_of(invocation, &"", &headers);

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::{KNOWN_LAYOUTS, keys};
 use crate::Request;
-use crate::edge::host;
 use crate::edge::http::Invocation;
 use crate::edge::wire::Part;
+use crate::edge::{host, stored_sources};
 use crate::relay::calls::KeepRequest;
 use crate::relay::config::SourceSettings;
 use crate::relay::ingest::quarantine::{FullQuarantines, head_of, is_worth_keeping};
@@ -26,7 +26,9 @@ pub fn wants(source: &str, settings: &SourceSettings, request: &Request, refusal
 /// Before the sender is answered, since it may never try again. It gets its refusal whatever comes of this.
 pub async fn keep(invocation: &Invocation, source: &str, request: &Request<'_>, refusal: &Problem) {
     let Some(head) = head_of(request, &invocation.config) else { return };
-    let (call, body) = (KeepRequest { source: source.into(), head, code: refusal.code }, request.body.bytes());
+    let stored = invocation.config.sources.get(source).filter(|_| !invocation.config.is_read_only(source));
+    let limits = stored.map(|stored| stored.settings.quarantine);
+    let (call, body) = (KeepRequest { source: source.into(), head, code: refusal.code, limits }, request.body.bytes());
     if let Ok(false) = invocation.stubs().call_with_bodies(&quarantine_name(source), &call, [Part::InWasm(body)]).await
     {
         FULL.with_borrow_mut(|full| full.add(source, host::now()));
@@ -35,7 +37,11 @@ pub async fn keep(invocation: &Invocation, source: &str, request: &Request<'_>, 
 
 pub async fn retry(invocation: &Invocation, source: &str, period: Period) -> Result<Retried> {
     let (stubs, layouts) = (invocation.stubs(), KNOWN_LAYOUTS.with(Rc::clone));
-    let retry = Retry::new(&invocation.config, source, &layouts, &stubs)?;
+    if !invocation.config.is_read_only(source) {
+        stored_sources::read_now(&stubs).await?;
+    }
+    let config = stored_sources::config(invocation);
+    let retry = Retry::new(&config, source, &layouts, &stubs)?;
     let verify = async |request: &Request| {
         // A key that cannot be fetched may be a forger's, and must not stand in the way of the requests behind it.
         let Ok(certificate) = keys::certificate_for(retry.verifier, request).await else { return Ok(None) };

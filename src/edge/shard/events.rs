@@ -31,6 +31,8 @@ struct EntryRow {
 
 #[derive(Deserialize)]
 struct ParcelRow {
+    key: String,
+    sender_id: Option<String>,
     size: usize,
     #[serde(rename = "type")]
     event_type: Option<String>,
@@ -76,9 +78,11 @@ pub fn entry(sql: &Sql, seq: Seq) -> Result<Option<Entry>> {
 }
 
 pub fn parcel(sql: &Sql, seq: Seq) -> Result<Option<StoredParcel<SqlBody>>> {
-    let query =
-        "SELECT size, type, content_type, headers, iif(size <= ?, body, NULL) AS body FROM events WHERE seq = ?";
+    let query = "SELECT key, sender_id, size, type, content_type, headers, iif(size <= ?, body, NULL) AS body
+        FROM events WHERE seq = ?";
     Ok(sql.row(query, &[&SMALL_BODY_BYTES, &seq])?.map(|row: ParcelRow| StoredParcel {
+        dedup_key: keys::dedup_key(&row.key),
+        sender_id: row.sender_id,
         event_type: row.event_type,
         is_erased: row.content_type.as_deref() == Some(ERASED),
         content_type: row.content_type,
@@ -115,7 +119,11 @@ pub fn direction(order: Order) -> &'static str {
     }
 }
 
-fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, body: &JsValue) -> Result<bool> {
+fn insert_row(
+    sql: &Sql,
+    NewRow { seq, deposit, event, targets, shown_headers, .. }: &NewRow,
+    body: &JsValue,
+) -> Result<bool> {
     let (key, labels) = (keys::stored_key(&event.key), &event.labels);
     let insert =
         "INSERT INTO events (seq, key, layout, targets, subject, occurred_at, type, sender_id, id_in_key, size,
@@ -131,7 +139,7 @@ fn insert_row(sql: &Sql, NewRow { seq, deposit, event, targets, .. }: &NewRow, b
             &event.occurred_at,
             &labels.event_type,
             &labels.sender_id,
-            &flag_column::value(keys::id_in(&key) == labels.sender_id.as_deref(), deposit.shown_headers.as_ref()),
+            &flag_column::value(keys::id_in(&key) == labels.sender_id.as_deref(), *shown_headers),
             &event.size,
             &deposit.content_type,
             &EmailColumn::of(labels).map(JsonColumn),

@@ -26,7 +26,7 @@ pub struct SqlBody {
     sql: Sql,
     seq: Seq,
     size: usize,
-    /// Only of a small one.
+    /// Only of a small one, or of one that has been replaced.
     whole: Option<Uint8Array>,
     copy: OnceCell<Vec<u8>>,
     failed_read: RefCell<Option<Problem>>,
@@ -127,6 +127,10 @@ impl Body for SqlBody {
 impl StoredBody for SqlBody {
     fn check_reads(&self) -> Result<()> {
         self.failed_read.take().map_or(Ok(()), Err)
+    }
+
+    fn replaced(self, bytes: Vec<u8>) -> Self {
+        Self { size: bytes.len(), whole: Some(bytes.as_slice().into()), copy: OnceCell::new(), ..self }
     }
 
     fn slice_from(&self, start: usize) -> Result<Vec<u8>> {

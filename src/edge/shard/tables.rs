@@ -42,6 +42,10 @@ impl Tables for Sql {
     type Arrived = Uint8Array;
     type Body = SqlBody;
 
+    fn copy_of(bodies: &Uint8Array, offset: usize, size: usize) -> Vec<u8> {
+        bodies.subarray(offset as u32, (offset + size) as u32).to_vec()
+    }
+
     fn insert_event(&self, row: &NewRow, bodies: &Uint8Array) -> Result<bool> {
         events::insert(self, row, bodies)
     }

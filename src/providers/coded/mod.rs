@@ -11,6 +11,7 @@ mod ebay;
 pub(crate) mod gateway;
 mod github;
 mod gitlab;
+pub(crate) mod hooksieve;
 mod hubspot;
 mod hygraph;
 mod mailgun;
@@ -59,6 +60,7 @@ pub(super) static CODED: &[Provider] = &Provider::for_this_edition([
     gateway::TIMESTAMPED_HMAC,
     github::GITHUB,
     gitlab::GITLAB,
+    hooksieve::HOOKSIEVE,
     hubspot::HUBSPOT,
     hygraph::HYGRAPH,
     mailgun::MAILGUN,

@@ -6,8 +6,9 @@ use serde_json::json;
 use super::tables::ControlTables;
 use super::{CallContext, Control, advice};
 use crate::relay::alerts::{Trouble, TroubleKind};
-use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint};
-use crate::relay::endpoint::{ChangeContext, Endpoint, no_such_service};
+use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, Check};
+use crate::relay::config::Config;
+use crate::relay::endpoint::{ChangeContext, EndpointSettings, no_such_queue, no_such_service};
 use crate::relay::fields::Fields;
 use crate::relay::log::LogLine;
 use crate::relay::network::Network;
@@ -27,9 +28,7 @@ impl<T: ControlTables> Control<T> {
     ) -> Result<Option<ChangedEndpoint>> {
         let old = self.registry();
         let mut changed = self.change_once(call.key.as_ref(), context.now, |registry| {
-            let mut changed = apply(registry, call, context)?;
-            advice::add_to(&mut changed, call, &old, registry, &self.config);
-            Ok(changed)
+            apply(registry, call, &self.whole_config(), context)
         })?;
         if self.registry().revision != old.revision {
             let fields = json!({ "endpoint": call.name, "change": call.change });
@@ -41,6 +40,15 @@ impl<T: ControlTables> Control<T> {
             changed.warnings.push(UNPUBLISHED.into());
         }
         Ok(if changed.endpoint.is_none() && changed.warnings.is_empty() { None } else { Some(changed) })
+    }
+
+    pub(super) fn check_endpoint(&self, call: &ChangeEndpoint, context: &CallContext) -> Result<Check> {
+        let old = self.registry();
+        let mut new = Registry::clone(&old);
+        let warnings = apply(&mut new, call, &self.whole_config(), context)?.warnings;
+        let (before, after) = (old.endpoint_named(&call.name).ok(), new.endpoint_named(&call.name)?);
+        let changes = before.map(|before| after.changes_from(before)).unwrap_or_default();
+        Ok(Check { exists: before.is_some(), changes, warnings })
     }
 
     /// Passes on to every shard what a server has asked of one.
@@ -72,7 +80,24 @@ impl<T: ControlTables> Control<T> {
     }
 }
 
-fn apply(registry: &mut Registry, call: &ChangeEndpoint, context: &CallContext) -> Result<ChangedEndpoint> {
+fn apply(
+    registry: &mut Registry,
+    call: &ChangeEndpoint,
+    config: &Config,
+    context: &CallContext,
+) -> Result<ChangedEndpoint> {
+    let before = registry.endpoint_named(&call.name).ok().cloned();
+    let mut changed = save_change(registry, call, config, context)?;
+    advice::add_to(&mut changed, call, before.as_ref(), registry, config)?;
+    Ok(changed)
+}
+
+fn save_change(
+    registry: &mut Registry,
+    call: &ChangeEndpoint,
+    config: &Config,
+    context: &CallContext,
+) -> Result<ChangedEndpoint> {
     let (name, mut fields, now) = (call.name.as_str(), Fields::from(call.fields.clone()), context.now);
     if call.must_be_new && registry.endpoint_named(name).is_ok() {
         return Err(Problem::new(ProblemCode::AlreadyExists, format!("There is an endpoint named {name} already.")));
@@ -88,7 +113,11 @@ fn apply(registry: &mut Registry, call: &ChangeEndpoint, context: &CallContext) 
         Change::Rotate => registry.endpoint_named(name)?.rotated(fields, &change_context)?,
         Change::Delete => return registry.delete(name).map(|()| ChangedEndpoint::default()),
     };
-    check_reachable(&endpoint, registry, call.is_deployed, context)?;
+    let known = registry.endpoint(endpoint.id).map(|known| &known.settings);
+    check_bindings(&endpoint.settings, known, context)?;
+    if !config.is_self_hosted {
+        check_reachable(&endpoint.settings, known, call.is_deployed)?;
+    }
     let shows_secret = endpoint.secret() == new_secret || matches!(call.change, Change::Rotate);
     let secret = if shows_secret { Some(endpoint.secret().into()) } else { None };
     let changed = ChangedEndpoint { endpoint: Some(endpoint.view(now)), secret, ..ChangedEndpoint::default() };
@@ -96,13 +125,21 @@ fn apply(registry: &mut Registry, call: &ChangeEndpoint, context: &CallContext) 
     Ok(changed)
 }
 
-fn check_reachable(endpoint: &Endpoint, registry: &Registry, is_deployed: bool, context: &CallContext) -> Result<()> {
-    if let Some(service) = &endpoint.settings.service
-        && !(context.has_service_binding)(service)
-    {
+fn check_bindings(settings: &EndpointSettings, known: Option<&EndpointSettings>, context: &CallContext) -> Result<()> {
+    if let Some(service) = settings.service.as_ref().filter(|service| !(context.has_service_binding)(service)) {
         return Err(no_such_service(service));
     }
+    // One whose queue is gone can still be switched off.
+    let new_queue = settings.queue.as_ref().filter(|_| known.is_none_or(|known| known.queue != settings.queue));
+    new_queue.filter(|queue| !(context.has_queue_binding)(queue)).map_or(Ok(()), |queue| Err(no_such_queue(queue)))
+}
+
+fn check_reachable(settings: &EndpointSettings, known: Option<&EndpointSettings>, is_deployed: bool) -> Result<()> {
     // One that is there already can still be switched off or otherwise changed.
-    let has_new_url = registry.endpoint(endpoint.id).is_none_or(|known| known.settings.url != endpoint.settings.url);
-    if is_deployed && has_new_url { endpoint.settings.check_deployable() } else { Ok(()) }
+    let is_same_url = known.is_some_and(|known| known.url == settings.url && known.queue.is_none());
+    if settings.queue.is_some() || is_same_url && known.is_some_and(|known| known.service == settings.service) {
+        return Ok(());
+    }
+    settings.check_plain_http()?;
+    if is_deployed && !is_same_url { settings.check_deployable() } else { Ok(()) }
 }

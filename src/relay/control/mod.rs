@@ -13,6 +13,7 @@ mod publish;
 mod quarantines;
 mod refusing;
 mod replays;
+mod sources;
 mod suppressions;
 mod tables;
 mod watch;
@@ -30,6 +31,7 @@ use super::idempotency::{self, RequestKey};
 use super::log::LogLine;
 use super::network::Network;
 use super::registry::Registry;
+use super::stored_source::StoredSources;
 use super::summary::{Directory, DirectoryEntry};
 use super::{Millis, Result, SECOND, ShardNumber, storage};
 pub use tables::{AddressRange, ControlTables, SuppressionRow};
@@ -38,9 +40,14 @@ pub use watch::{ALERT_TIMEOUT, ALERTS_PER_RUN};
 /// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.
 pub const RETRY_INTERVAL: Millis = 15 * SECOND;
 
+/// A second copy of the endpoints' settings that earlier releases lack, and so drop from the registry after a rollback.
+const NEWER_SETTINGS: &str = "newer_settings";
+
 pub struct Control<T: ControlTables> {
     tables: T,
+    /// Without the stored sources.
     config: Rc<Config>,
+    with_stored_sources: RefCell<Rc<Config>>,
     registry: RefCell<Rc<Registry>>,
     /// The latest revision that each shard is known to have, so that one broken shard costs the others nothing.
     assigned: RefCell<BTreeMap<ShardNumber, u32>>,
@@ -59,6 +66,7 @@ pub struct CallContext<'a> {
     /// Random, for an endpoint that needs a secret.
     pub random: &'a dyn Fn() -> [u8; 32],
     pub has_service_binding: &'a dyn Fn(&str) -> bool,
+    pub has_queue_binding: &'a dyn Fn(&str) -> bool,
 }
 
 impl<T: ControlTables> Control<T> {
@@ -66,7 +74,15 @@ impl<T: ControlTables> Control<T> {
         let mut registry: Registry = storage::load(&tables, "registry")?;
         // Earlier releases kept no such notes.
         registry.note_feeders();
+        let stored: StoredSources = storage::load(&tables, sources::RECORD)?;
+        let revision = registry.revision;
+        registry.restore(storage::load(&tables, NEWER_SETTINGS)?, stored.revision);
+        if registry.revision != revision {
+            // Should this fail, the same is restored at the next start.
+            let _ = storage::save(&tables, "registry", &registry);
+        }
         let control = Self {
+            with_stored_sources: RefCell::new(Rc::new(config.with_stored(Rc::new(stored), now))),
             config,
             registry: RefCell::new(Rc::new(registry)),
             assigned: RefCell::default(),
@@ -94,6 +110,10 @@ impl<T: ControlTables> Control<T> {
             ToControl::GetDirectory(call) => encode_answer(call, self.directory()),
             ToControl::GetEndpoints(call) => encode_answer(call, self.registry().endpoints().to_vec()),
             ToControl::ChangeEndpoint(call) => encode_answer(call, self.change_endpoint(call, context, network).await?),
+            ToControl::CheckEndpoint(call) => encode_answer(call, self.check_endpoint(&call.0, context)?),
+            ToControl::GetStoredSources(call) => encode_answer(call, self.stored_sources_unless(call.0)),
+            ToControl::ChangeSource(call) => encode_answer(call, self.change_source(call, network, now).await?),
+            ToControl::CheckSource(call) => encode_answer(call, self.check_source(&call.0, now)?),
             ToControl::PingControl(call) => {
                 encode_answer(call, tables.record("schema").map(|_| self.directory().shards)?)
             }
@@ -180,6 +200,17 @@ impl<T: ControlTables> Control<T> {
         now: Millis,
         change: impl FnOnce(&mut Registry) -> Result<Answer>,
     ) -> Result<Answer> {
+        self.change_along_with(key, now, change, || Ok(()))
+    }
+
+    /// `save_more` shares the change's transaction.
+    fn change_along_with<Answer: Serialize + DeserializeOwned>(
+        &self,
+        key: Option<&RequestKey>,
+        now: Millis,
+        change: impl FnOnce(&mut Registry) -> Result<Answer>,
+        save_more: impl FnOnce() -> Result<()>,
+    ) -> Result<Answer> {
         if let Some(answer) = idempotency::recall(&self.tables, key, now)? {
             return Ok(answer);
         }
@@ -193,6 +224,11 @@ impl<T: ControlTables> Control<T> {
         self.wake(now, now)?;
         let answer = self.tables.transaction(|| {
             storage::save(&self.tables, "registry", &new)?;
+            let newer_settings = new.newer_settings();
+            if newer_settings != old.newer_settings() {
+                storage::save(&self.tables, NEWER_SETTINGS, &newer_settings)?;
+            }
+            save_more()?;
             self.save_permit_book(&book)?;
             idempotency::remember(&self.tables, key, answer, now)
         })?;
@@ -222,6 +258,8 @@ impl<T: ControlTables> Control<T> {
             endpoints: endpoints.collect(),
             replays: registry.replays().to_vec(),
             quarantines: self.quarantines(),
+            sources_revision: registry.sources_revision,
+            has_filters: registry.endpoints().iter().any(|endpoint| endpoint.settings.filter.is_some()),
         }
     }
 }

@@ -21,13 +21,13 @@ impl<T: ControlTables> Control<T> {
         let registry = self.registry();
         let (number, _) =
             registry.shards().find(|(_, name)| *name == shard).ok_or_else(|| Problem::not_found("shard"))?;
-        Ok(registry.assignment(number, &shard.source))
+        Ok(self.assignment(&registry, number, &shard.source))
     }
 
     pub(super) fn assignment_of(&self, number: ShardNumber) -> Result<Assignment> {
         let registry = self.registry();
         let (_, shard) = registry.shards().nth(number.into()).ok_or_else(|| Problem::not_found("shard"))?;
-        Ok(registry.assignment(number, &shard.source))
+        Ok(self.assignment(&registry, number, &shard.source))
     }
 
     pub(super) fn is_published(&self, revision: u32) -> bool {
@@ -55,7 +55,8 @@ impl<T: ControlTables> Control<T> {
         let answers = each(registry.shards().map(async |(_, shard)| network.call(shard, &SweepShard).await)).await;
 
         // Of a source that is gone or has a mistake, the number of shards that is meant is not known.
-        let sound = self.config.sources.iter().filter(|(_, source)| source.verifier.is_ok());
+        let config = self.whole_config();
+        let sound = config.sources.iter().filter(|(_, source)| source.verifier.is_ok());
         let mut in_use: BTreeMap<&str, BTreeSet<u16>> =
             sound.map(|(name, source)| (name.as_str(), [source.settings.layout()].into())).collect();
         for ((_, shard), answer) in registry.shards().zip(answers) {
@@ -90,7 +91,7 @@ impl<T: ControlTables> Control<T> {
         shard: &ShardName,
         network: &impl Network,
     ) -> bool {
-        let call = Assign(registry.assignment(number, &shard.source));
+        let call = Assign(self.assignment(registry, number, &shard.source));
         match network.call(shard, &call).await {
             Ok(()) => {
                 if !self.has_assigned(number, registry.revision) {

@@ -85,9 +85,8 @@ impl<T: ControlTables> Control<T> {
 
     /// The configured sources whose records pass the test, each with the time of its latest refusal.
     pub(super) fn watched_sources(&self, test: impl Fn(&SourceRecord) -> bool) -> BTreeMap<String, Millis> {
-        let watch = self.watch.borrow();
-        let passing =
-            watch.sources.iter().filter(|(name, record)| self.config.sources.contains_key(*name) && test(record));
+        let (watch, config) = (self.watch.borrow(), self.whole_config());
+        let passing = watch.sources.iter().filter(|(name, record)| config.sources.contains_key(*name) && test(record));
         passing.filter_map(|(name, record)| Some((name.clone(), record.refusals.entries.front()?.at))).collect()
     }
 

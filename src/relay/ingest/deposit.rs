@@ -40,6 +40,7 @@ pub async fn store(
     for event in &mut events {
         event.subject = event.subject.take().map(label);
     }
+    carried = carried.with_batch_frame(arrival.verified);
     if events.iter().any(|event| event.batch_item) {
         carried = carried.into_items();
     }

@@ -1,10 +1,12 @@
 //! `mode = "proxy"`: a verified request goes to one endpoint at once, and its answer to the sender. Nothing is stored.
 
 use super::Arrival;
+use crate::Body;
 use crate::relay::attempt::Attempt;
 use crate::relay::calls::ProxyFor;
-use crate::relay::carried::Carried;
+use crate::relay::carried::{BatchFrame, Carried};
 use crate::relay::endpoint::Endpoint;
+use crate::relay::jq::MOST_STEPS;
 use crate::relay::network::Network;
 use crate::relay::parcel::Parcel;
 use crate::relay::placement::ShardName;
@@ -20,31 +22,47 @@ pub struct Passage {
 
 /// The shard is asked every time, since a cache would go on sending to an endpoint that was changed or switched off.
 ///
-/// `None` for an empty batch that no endpoint wants, since acknowledging that loses nothing.
-pub async fn passage(arrival: Arrival<'_>, carried: Carried, network: &impl Network) -> Result<Option<Passage>> {
-    let first_type = arrival.verified.events().into_iter().next().map(|event| event.kind);
-    let (is_empty, event_type) = (first_type.is_none(), first_type.flatten().map(label));
-    let shard = ShardName { source: arrival.source.into(), index: 0 };
-    let call = ProxyFor { shard: shard.clone(), event_type: event_type.clone() };
-    let Some(endpoint) = network.call(&shard, &call).await? else {
-        if is_empty {
-            return Ok(None);
-        }
-        let message = "No endpoint that is on wants this request, so none can answer it.";
-        return Err(Problem::new(ProblemCode::NoEndpoint, message).with_status(500));
-    };
+/// `None` where acknowledging the request loses nothing: it is an empty batch that no endpoint wants, or the filters of
+/// all that want it have left it out.
+pub async fn passage(
+    arrival: Arrival<'_>,
+    carried: Carried,
+    body: &dyn Body,
+    network: &impl Network,
+) -> Result<Option<Passage>> {
+    let Arrival { source, verified, .. } = arrival;
+    let (events, dedup_key) = (verified.events(), verified.dedup_key());
+    // A batch goes whole, so it has no one subject, and needs no frame.
+    let only = if let [only] = events.as_slice() { Some(only) } else { None };
     let parcel = Parcel {
         // The same for every retry, so that the origin can drop copies.
-        id: format!("req_{}", short_hash(&format!("{}/{}", arrival.source, arrival.verified.dedup_key()))),
-        forced_id: None,
-        source: arrival.source.into(),
-        event_type,
+        id: format!("req_{}", short_hash(&format!("{source}/{dedup_key}"))),
+        source: source.into(),
+        provider: dedup_key.split_once(':').map(|(provider, _)| provider.into()),
+        event_type: events.first().and_then(|first| first.kind.clone()).map(label),
+        sender_id: only.and_then(|only| only.id.clone()).map(label),
+        subject: only.and_then(|only| only.subject.clone()).map(label),
+        occurred_at: only.and_then(|only| only.occurred_at_ms),
         content_type: carried.content_type,
         headers: carried.headers,
+        shown_headers: Some(carried.shown_headers.with_note(&BatchFrame::default())),
         attempt_number: 1,
-        is_stale: false,
+        ..Parcel::default()
     };
-    Ok(Some(Passage { shard, endpoint, parcel }))
+    let shard = ShardName { source: source.into(), index: 0 };
+    let mut call = ProxyFor { shard: shard.clone(), event_type: parcel.event_type.clone(), passed_over: Vec::new() };
+    while let Some(endpoint) = network.call(&shard, &call).await? {
+        let filter = endpoint.settings.filter.as_ref();
+        if filter.is_none_or(|filter| filter.selects(&parcel.input(body), &mut { MOST_STEPS }) != Ok(false)) {
+            return Ok(Some(Passage { shard, endpoint, parcel }));
+        }
+        call.passed_over.push(endpoint.id);
+    }
+    if events.is_empty() || !call.passed_over.is_empty() {
+        return Ok(None);
+    }
+    let message = "No endpoint that is on wants this request, so none can answer it.";
+    Err(Problem::new(ProblemCode::NoEndpoint, message).with_status(500))
 }
 
 /// The origin's response, unless there is none or its status would stop the sender's retries.

@@ -41,6 +41,8 @@ pub struct Quarantine<T: QuarantineTables> {
 struct Tally {
     /// Set once the control object knows of this quarantine, and so has it visited by the cron and by erasures.
     source: Option<String>,
+    /// A stored source's, as they came with its latest request.
+    limits: Option<QuarantineLimits>,
     /// The newest request that is counted.
     head: Seq,
     requests: u64,
@@ -97,7 +99,13 @@ impl<T: QuarantineTables> Quarantine<T> {
     }
 
     /// Says whether there was room.
-    fn keep(&self, KeepRequest { head, code, .. }: &KeepRequest, body: &[u8], now: Millis) -> Result<bool> {
+    fn keep(&self, KeepRequest { head, code, limits, .. }: &KeepRequest, body: &[u8], now: Millis) -> Result<bool> {
+        if self.tally.borrow().limits != *limits {
+            self.change(|tally| {
+                tally.limits = *limits;
+                Ok(())
+            })?;
+        }
         let size = (head.size() + body.len()) as u64;
         if !self.has_room(size, now) {
             self.expire(now)?;
@@ -187,7 +195,7 @@ impl<T: QuarantineTables> Quarantine<T> {
     fn limits(&self) -> QuarantineLimits {
         let tally = self.tally.borrow();
         let source = tally.source.as_ref().and_then(|name| self.config.sources.get(name));
-        source.map(|source| source.settings.quarantine).unwrap_or_default()
+        source.map(|source| source.settings.quarantine).or(tally.limits).unwrap_or_default()
     }
 }
 

@@ -12,9 +12,10 @@ use crate::relay::summary::Progress;
 use crate::relay::{Millis, Result, storage};
 
 impl<T: Tables> Engine<T> {
-    pub fn assign(&mut self, new: Assignment, now: Millis) -> Result<()> {
+    pub fn assign(&mut self, mut new: Assignment, now: Millis) -> Result<()> {
+        new.source_settings = new.source_settings.or_else(|| self.assignment.source_settings.clone());
         let is_fuller = self.assignment.has_passed_through_old_code() && !new.has_passed_through_old_code()
-            || new.newer_actions() > self.assignment.newer_actions();
+            || new.newer_parts() > self.assignment.newer_parts();
         if new.revision > self.assignment.revision || new.revision == self.assignment.revision && is_fuller {
             let old = self.assignment.clone();
             let deleted = self.atomically(now, |engine| {
@@ -33,6 +34,7 @@ impl<T: Tables> Engine<T> {
                 }
             }
             self.assignment = Rc::new(new);
+            self.stored_scheme.take();
         }
         if self.has_work() { self.wake(now, now) } else { Ok(()) }
     }

@@ -3,6 +3,7 @@
 use super::Engine;
 use super::alarm::FLUSH_DELAY;
 use super::ledger::new_delivery_bytes;
+use super::sift::Sifted;
 use super::space::FOR_EVENTS;
 use super::tables::{Entry, NewRow, Span, Tables};
 use super::tally::MOST_CAUGHT_UP;
@@ -82,12 +83,13 @@ impl<T: Tables> Engine<T> {
         now: Millis,
     ) -> Result<Vec<Entry>> {
         self.catch_up(MOST_CAUGHT_UP)?;
-        let targets: Vec<_> = deposit.events.iter().map(|event| self.targets_of(event)).collect();
+        let sifted = self.sift(deposit, bodies, offset);
         let headers: usize = deposit.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
         let headers = headers + deposit.shown_headers.as_ref().map_or(0, |shown| shown.0.len());
-        let least = (deposit.body_bytes() + deposit.events.len() * (headers + ROW_BYTES)) as u64;
+        let noted: usize = sifted.iter().flat_map(|one| &one.shown_headers).map(|shown| shown.0.len()).sum();
+        let least = (deposit.body_bytes() + noted + deposit.events.len() * (headers + ROW_BYTES)) as u64;
         let subjects = deposit.events.iter().map(|event| event.labels.subject.as_deref());
-        let reserved: u64 = subjects.zip(&targets).map(|(subject, ids)| reserve(subject, ids)).sum();
+        let reserved: u64 = subjects.zip(&sifted).map(|(subject, one)| reserve(subject, &one.targets)).sum();
 
         let is_close = !self.has_room(WORST_PACKING * least + reserved, FOR_EVENTS)?;
         // This spares an insert that would only be undone.
@@ -96,10 +98,10 @@ impl<T: Tables> Engine<T> {
         }
         let is_one_insert = matches!(deposit.events.as_slice(), [event] if event.labels.email.is_none());
         let stored = if is_one_insert && deposit.claim.is_none() && !is_close {
-            self.insert_events(deposit, targets, bodies, offset, now)?
+            self.insert_events(deposit, sifted, bodies, offset, now)?
         } else {
             self.tables.transaction(|| {
-                let stored = self.insert_events(deposit, targets, bodies, offset, now)?;
+                let stored = self.insert_events(deposit, sifted, bodies, offset, now)?;
                 if is_close {
                     self.check_size_with(&stored)?;
                 }
@@ -111,10 +113,6 @@ impl<T: Tables> Engine<T> {
         }
         self.note_stored(deposit, &stored, now);
         Ok(stored)
-    }
-
-    fn targets_of(&self, event: &NewEvent) -> Vec<EndpointId> {
-        self.assignment.wanting(event.labels.event_type.as_deref()).map(|endpoint| endpoint.id).collect()
     }
 
     fn refuse_unless_all_are_copies(&self, deposit: &Deposit) -> Result<()> {
@@ -136,7 +134,7 @@ impl<T: Tables> Engine<T> {
     fn insert_events(
         &self,
         deposit: &Deposit,
-        targets: Vec<Vec<EndpointId>>,
+        sifted: Vec<Sifted>,
         bodies: &T::Arrived,
         mut offset: usize,
         now: Millis,
@@ -145,10 +143,12 @@ impl<T: Tables> Engine<T> {
             self.claim_token(token, key, now)?;
         }
         let mut stored: Vec<Entry> = Vec::new();
-        for (event, targets) in deposit.events.iter().zip(targets) {
+        for (event, Sifted { targets, shown_headers }) in deposit.events.iter().zip(sifted) {
+            let shown_headers = shown_headers.as_ref().or(deposit.shown_headers.as_ref());
             let seq = first_seq_at(self.after_counts(now)).max(stored.last().map_or(self.head, |last| last.seq) + 1);
-            let is_new =
-                self.tables.insert_event(&NewRow { seq, deposit, event, targets: &targets, offset }, bodies)?;
+            let is_new = self
+                .tables
+                .insert_event(&NewRow { seq, deposit, event, targets: &targets, shown_headers, offset }, bodies)?;
             offset += event.size;
             if !is_new {
                 continue;

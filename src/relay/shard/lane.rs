@@ -46,6 +46,8 @@ pub struct Flight {
     pub forced: Option<String>,
     /// Its delivery has been ended since it started.
     pub is_withdrawn: bool,
+    /// Of the body that is sent in place of the stored one. Before that is made, the most that a transform may give.
+    pub rewritten_bytes: usize,
 }
 
 impl LiveLane {
@@ -89,6 +91,6 @@ impl LiveLane {
 impl Flight {
     /// The memory that it takes. A large body is streamed, a piece at a time.
     pub fn bytes(&self) -> usize {
-        self.entry.size.min(SMALL_BODY_BYTES) + REQUEST_BYTES
+        self.entry.size.min(SMALL_BODY_BYTES).max(self.rewritten_bytes) + REQUEST_BYTES
     }
 }

@@ -26,6 +26,7 @@ mod held_permit;
 mod intake;
 mod lane;
 mod ledger;
+mod parcels;
 mod permits;
 mod queue;
 mod quota;
@@ -40,6 +41,7 @@ mod seen_types;
 mod send;
 mod serve;
 mod share;
+mod sift;
 mod space;
 mod start;
 mod surge;
@@ -52,6 +54,7 @@ mod timelines;
 mod tokens;
 mod withdraw;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -60,6 +63,7 @@ use super::attempt::Outcome;
 use super::config::Config;
 use super::log::LogLine;
 use super::{EndpointId, Millis, Problem, Result, Seq, storage};
+use crate::Options;
 pub use alarm::PAUSE_AFTER_ERROR;
 pub use connections::TripEnd;
 pub use errand::{ControlAnswer, ControlErrand, Errand, FlightId, Next, TripId, Turn};
@@ -72,6 +76,8 @@ pub struct Engine<T: Tables> {
     config: Rc<Config>,
     started_at: Millis,
     assignment: Rc<Assignment>,
+    /// How the assignment's stored source signs, once that has been asked.
+    stored_scheme: OnceCell<Option<Options>>,
     deleted_endpoints: fate::DeletedEndpoints,
     seen_types: seen_types::SeenTypes,
     ledger: ledger::Ledger,
@@ -93,6 +99,7 @@ pub struct Engine<T: Tables> {
     /// The deliveries that the transaction under way has withdrawn.
     withdrawn: Vec<FlightId>,
     paused_scans: text_search::PausedScans,
+    filter_work: sift::FilterWork,
     reports: report::Reports,
     /// When each kind of background work may next be done.
     expire_at: Millis,
@@ -112,6 +119,7 @@ impl<T: Tables> Engine<T> {
             config,
             started_at: now,
             assignment: Rc::new(storage::load(&tables, "assignment")?),
+            stored_scheme: OnceCell::new(),
             deleted_endpoints: fate::DeletedEndpoints::load(&tables)?,
             seen_types: seen_types::SeenTypes::load(&tables)?,
             counted_as_of: 0,
@@ -127,6 +135,7 @@ impl<T: Tables> Engine<T> {
             outcomes: Vec::new(),
             withdrawn: Vec::new(),
             paused_scans: text_search::PausedScans::default(),
+            filter_work: sift::FilterWork::default(),
             reports: report::Reports::new(!tables.outbox(1)?.is_empty()),
             expire_at: 0,
             clean_up_at: 0,

@@ -23,7 +23,7 @@ impl<T: Tables> Engine<T> {
         for _ in 0..MOST_COUNTED / EVENTS_PER_COUNT {
             let share = self.next_to_replay(filter, (position, MAX_SEQ), EVENTS_PER_COUNT)?;
             self.add_to_preview(&mut preview, &share);
-            let Some(stopped_at) = share.stopped_at else { break };
+            let Some(stopped_at) = share.stopped_at.filter(|_| !self.filter_work.is_share_done()) else { break };
             position = stopped_at;
         }
         Ok(preview)
@@ -77,7 +77,10 @@ impl<T: Tables> Engine<T> {
             let is_routed = fate.includes(endpoint.id)
                 || (own_status.is_some() || filter.backfill != Some(false))
                     && endpoint.wants(&assignment.source, event.labels.event_type.as_deref());
-            if filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name) && filter.allows(status) && is_routed
+            if filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name)
+                && filter.allows(status)
+                && is_routed
+                && (fate.includes(endpoint.id) || self.passes_filter(endpoint, found.seq)?)
             {
                 targets.push(endpoint);
             }

@@ -123,6 +123,7 @@ impl<T: Tables> Engine<T> {
             query: headers.get(QUERY_HEADER).cloned(),
             headers,
             request_headers,
+            filtering: shown.as_ref().and_then(|shown| shown.note()).unwrap_or_default(),
             request_headers_truncated: shown.is_some_and(|shown| shown.is_cut()),
             deliveries,
         })

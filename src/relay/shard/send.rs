@@ -4,7 +4,7 @@ use super::Engine;
 use super::connections::TripEnd;
 use super::errand::{Errand, FlightId, TripId};
 use super::lane::Flight;
-use super::tables::{StoredBody, StoredParcel, Tables};
+use super::tables::{StoredBody, Tables};
 use crate::Body;
 use crate::relay::attempt::Outcome;
 use crate::relay::calls::Carry;
@@ -12,7 +12,7 @@ use crate::relay::courier::{BodyPlace, CourierReport, Load, LoadItem, courier_na
 use crate::relay::cursor::EventId;
 use crate::relay::memory::SMALL_BODY_BYTES;
 use crate::relay::network::CONNECTIONS;
-use crate::relay::parcel::{Parcel, Post};
+use crate::relay::parcel::{Outgoing, Parcel, Post};
 use crate::relay::placement::ShardName;
 use crate::relay::{Millis, Problem, ProblemCode, Result, Seq};
 
@@ -21,6 +21,8 @@ pub struct Prepared<Body> {
     flight: FlightId,
     post: Post,
     body: Body,
+    /// The body is not the stored one, so a courier cannot fetch it.
+    is_rewritten: bool,
 }
 
 impl<T: Tables> Engine<T> {
@@ -61,11 +63,6 @@ impl<T: Tables> Engine<T> {
         self.live_lanes.values().map(|live| live.bytes_in_flight()).sum()
     }
 
-    pub fn parcel(&self, seq: Seq) -> Result<StoredParcel<T::Body>> {
-        let parcel = self.tables.parcel(seq)?.ok_or_else(|| Problem::not_found("event"))?;
-        if parcel.is_erased { Err(Problem::erased()) } else { Ok(parcel) }
-    }
-
     /// A fault of the gateway's own is not held against the server or the event, so this records nothing.
     pub(super) fn abandon(&mut self, flight: FlightId) {
         if let Some(live) = self.live_lanes.get_mut(&flight.endpoint) {
@@ -86,7 +83,16 @@ impl<T: Tables> Engine<T> {
         let (mut prepared, mut impossible) = (Vec::new(), Vec::new());
         for flight in flights {
             match self.sign(*flight, now) {
-                Ok(request) => prepared.push(request),
+                Ok(request) => {
+                    let live = self.live_lanes.get_mut(&flight.endpoint).filter(|_| request.is_rewritten);
+                    if let Some(flying) = live.and_then(|live| live.flights.get_mut(&flight.seq)) {
+                        flying.rewritten_bytes = request.body.size();
+                    }
+                    prepared.push(request);
+                }
+                Err(Problem { code: ProblemCode::InvalidRequest, message, .. }) => {
+                    impossible.push((*flight, Outcome::unsent(message, now)));
+                }
                 Err(Problem {
                     code: ProblemCode::NotFound | ProblemCode::Erased | ProblemCode::Core(_),
                     message,
@@ -110,7 +116,7 @@ impl<T: Tables> Engine<T> {
     ) -> Vec<Errand<T::Body>> {
         let mut requests = requests.into_iter();
         let mut errands = Vec::new();
-        for Prepared { flight, post, body } in requests.by_ref().take(own) {
+        for Prepared { flight, post, body, .. } in requests.by_ref().take(own) {
             self.connections.begin_own();
             errands.push(Errand::Send { flight, post, body });
         }
@@ -124,27 +130,26 @@ impl<T: Tables> Engine<T> {
         let flight = self.live_lanes.get(&id.endpoint).and_then(|live| live.flights.get(&id.seq));
         let (flight, endpoint) =
             flight.zip(self.assignment.endpoint(id.endpoint)).ok_or_else(|| Problem::not_found("endpoint"))?;
-        let StoredParcel { event_type, content_type, headers, body, .. } = self.parcel(id.seq)?;
-        let parcel = Parcel {
-            id: self.event_id(id.seq),
-            forced_id: self.forced_id(flight),
-            source: self.assignment.source.clone(),
-            event_type,
-            content_type,
-            headers,
-            attempt_number: flight.number,
-            is_stale: flight.is_stale,
+        let (parcel, stored) = self.parcel_of(&flight.entry, endpoint.settings.reads_shown_headers())?;
+        let (forced_id, attempt_number, is_stale) = (self.forced_id(flight), flight.number, flight.is_stale);
+        let parcel = Parcel { forced_id, attempt_number, is_stale, ..parcel };
+        let outgoing = parcel.for_endpoint(endpoint, &stored, self.scheme(), now);
+        // First, since a body that could not be read makes a transform fail too.
+        stored.check_reads()?;
+        let Outgoing { post, body } = outgoing?;
+        let is_rewritten = body.is_some();
+        let body = match body {
+            Some(bytes) => stored.replaced(bytes),
+            None => stored,
         };
-        let post = parcel.signed_for(endpoint, &body, now)?;
-        body.check_reads()?;
-        Ok(Prepared { flight: id, post, body })
+        Ok(Prepared { flight: id, post, body, is_rewritten })
     }
 
     fn trip(&mut self, requests: Vec<Prepared<T::Body>>, now: Millis) -> Errand<T::Body> {
         let flights = requests.iter().map(|request| request.flight).collect();
         let (mut items, mut bodies) = (Vec::new(), Vec::new());
-        for Prepared { flight, post, body } in requests {
-            let place = if body.size() <= SMALL_BODY_BYTES {
+        for Prepared { flight, post, body, is_rewritten } in requests {
+            let place = if is_rewritten || body.size() <= SMALL_BODY_BYTES {
                 let size = body.size();
                 bodies.push(body);
                 BodyPlace::Enclosed(size)

@@ -37,13 +37,14 @@ impl<T: Tables> Engine<T> {
             ToShard::ContentHashOf(call) => encode_answer(call, self.content_hash_of(&call.0, now)?),
             ToShard::PingShard(call) => encode_answer(call, self.tables.record("schema").map(drop)?),
             ToShard::ProxyFor(call) => {
-                encode_answer(call, self.assignment.proxy_for(call.event_type.as_deref()).cloned())
+                encode_answer(call, self.assignment.proxy_for(call.event_type.as_deref(), &call.passed_over).cloned())
             }
             ToShard::CountProxied(call) => encode_answer(call, self.count_proxied(call, now)?),
             ToShard::Assign(call) => encode_answer(call, self.assign(call.0.clone(), now)?),
             ToShard::AssignToOldCode(call) => encode_answer(call, self.assign(call.0.clone(), now)?),
             ToShard::ListEvents(call) => encode_answer(call, self.list(call)?),
             ToShard::GetEvent(call) => encode_answer(call, self.detail(call.0)?),
+            ToShard::PreviewEvent(call) => encode_answer(call, self.preview(call, now)?),
             ToShard::ReplayEvent(call) => encode_answer(call, self.replay_one(&call.into(), now)?),
             ToShard::ReplayEventTo(call) => encode_answer(call, self.replay_one(call, now)?),
             ToShard::CountReplayable(call) => {

@@ -31,11 +31,15 @@ impl<T: Tables> Engine<T> {
     ) -> Result<Share> {
         let (mut search, mut matches) = (TextSearch::of(filter), Vec::new());
         let mut size = if search.is_some() { FIRST_CHUNK_OF_TEXTS } else { most };
+        self.filter_work.begin_share();
         while most > 0 {
             size = size.min(most);
             let chunk = self.candidates(Query { filter, emails_only: false, order: Order::Asc }, position, size)?;
             let is_last = chunk.get(size - 1).is_none_or(|last| last.seq >= until);
             for found in chunk.into_iter().take_while(|found| found.seq <= until) {
+                if self.filter_work.is_share_done() {
+                    return Ok(Share { matches, stopped_at: Some(position) });
+                }
                 position = found.seq;
                 let Some(targets) = select(self, &found)? else { continue };
                 match self.holds_text(found.seq, search.as_mut())? {

@@ -8,7 +8,7 @@ use super::tables::{Entry, Tables};
 use super::throttle::{self, Allowance};
 use crate::relay::assignment::Route;
 use crate::relay::delivery::{Delivery, State};
-use crate::relay::{EndpointId, Millis, Result, SECOND, Seq};
+use crate::relay::{EndpointId, Millis, Result, SECOND, Seq, jq};
 
 /// Rows that one lane may look at in a turn without starting anything, before it lets other work in.
 const STEPS_PER_TURN: usize = 128;
@@ -192,7 +192,9 @@ impl<T: Tables> Engine<T> {
         }
         let (number, is_owed) = (delivery.next_number(), delivery.owed > 0);
         let (fresh_starts, forced) = (endpoint.fresh_starts, delivery.forced.into_iter().next());
-        Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts, forced, is_withdrawn: false }))
+        let rewritten_bytes = endpoint.settings.transform.as_ref().map_or(0, |_| jq::most_output_for(entry.size));
+        let is_withdrawn = false;
+        Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts, forced, is_withdrawn, rewritten_bytes }))
     }
 
     fn take_off(
@@ -206,7 +208,9 @@ impl<T: Tables> Engine<T> {
         let (id, seq) = (route.endpoint.id, flight.entry.seq);
         budget.attempts -= 1;
         budget.memory = budget.memory.saturating_sub(flight.bytes());
-        budget.bytes_to_sign = budget.bytes_to_sign.saturating_sub(flight.entry.size);
+        // A step of a transform takes about as long as hashing a byte or two.
+        let steps = route.endpoint.settings.transform.as_ref().map_or(0, |_| jq::steps_for(flight.entry.size));
+        budget.bytes_to_sign = budget.bytes_to_sign.saturating_sub(flight.entry.size + steps);
         self.start_count += 1;
         if let (Some(lane), Some(live)) = (self.ledger.lanes.get_mut(&id), self.live_lanes.get_mut(&id)) {
             throttle::note_started(route, lane, live, is_probe, now);

@@ -16,6 +16,8 @@ pub trait Tables: Storage {
     type Arrived: ?Sized;
     type Body: StoredBody;
 
+    fn copy_of(bodies: &Self::Arrived, offset: usize, size: usize) -> Vec<u8>;
+
     /// Stores the whole event or nothing. False if its key is there already.
     fn insert_event(&self, row: &NewRow, bodies: &Self::Arrived) -> Result<bool>;
     fn seq_of(&self, dedup_key: &str) -> Result<Option<Seq>>;
@@ -79,6 +81,8 @@ pub trait StoredBody: Body {
     fn check_reads(&self) -> Result<()>;
     /// As much from `start` on as may be held at once, and nothing at the end.
     fn slice_from(&self, start: usize) -> Result<Vec<u8>>;
+    /// These bytes in its place, held whole.
+    fn replaced(self, bytes: Vec<u8>) -> Self;
 }
 
 pub struct NewRow<'a> {
@@ -86,6 +90,8 @@ pub struct NewRow<'a> {
     pub deposit: &'a Deposit,
     pub event: &'a NewEvent,
     pub targets: &'a [EndpointId],
+    /// The deposit's, with any note about this event.
+    pub shown_headers: Option<&'a ShownHeaders>,
     /// Where its body starts among those that arrived.
     pub offset: usize,
 }
@@ -103,6 +109,8 @@ pub struct Entry {
 }
 
 pub struct StoredParcel<Body> {
+    pub dedup_key: String,
+    pub sender_id: Option<String>,
     pub event_type: Option<String>,
     pub content_type: Option<String>,
     pub headers: BTreeMap<String, String>,

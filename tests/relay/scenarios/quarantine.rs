@@ -43,6 +43,7 @@ impl Bench {
         let head =
             RequestHead { method: "POST".into(), url: "".into(), headers: vec![], arrived_at: self.rig.world.now() };
         let keep = || KeepRequest {
+            limits: None,
             source: "shop".into(),
             head: head.clone(),
             code: ProblemCode::Core(Code::SignatureMismatch),

@@ -12,7 +12,12 @@ use super::world::World;
 
 pub async fn answer(world: &Rc<World>, object: &Object, line: &[u8]) -> Result<String> {
     let control = open(world, object)?;
-    let context = CallContext { now: world.now(), random: &|| [7; 32], has_service_binding: &|_| false };
+    let context = CallContext {
+        now: world.now(),
+        random: &|| [7; 32],
+        has_service_binding: &|_| false,
+        has_queue_binding: &|_| false,
+    };
     watched(world, object, control.answer(calls::decode(line).unwrap(), &context, &world.link())).await
 }
 

@@ -75,6 +75,10 @@ impl StoredBody for DiskBody {
         self.read.clone()
     }
 
+    fn replaced(self, bytes: Vec<u8>) -> Self {
+        Self { bytes: bytes.into(), ..self }
+    }
+
     fn slice_from(&self, start: usize) -> Result<Vec<u8>> {
         self.check_reads().map(|()| self.bytes.iter().skip(start).take(SMALL_BODY_BYTES).copied().collect())
     }
@@ -171,7 +175,12 @@ impl Tables for Disk {
     type Arrived = [u8];
     type Body = DiskBody;
 
-    fn insert_event(&self, &NewRow { seq, deposit, event, targets, offset }: &NewRow, bodies: &[u8]) -> Result<bool> {
+    fn copy_of(bodies: &[u8], offset: usize, size: usize) -> Vec<u8> {
+        bodies[offset..offset + size].into()
+    }
+
+    fn insert_event(&self, row: &NewRow, bodies: &[u8]) -> Result<bool> {
+        let &NewRow { seq, deposit, event, targets, shown_headers, offset } = row;
         if self.seq_of(&event.key)?.is_some() {
             return Ok(false);
         }
@@ -179,7 +188,7 @@ impl Tables for Disk {
         let (layout, subject, size) = (deposit.layout, event.labels.subject.clone(), event.size);
         let body: Rc<[u8]> = bodies[offset..offset + size].into();
         let headers: usize = deposit.headers.iter().map(|(name, value)| name.len() + value.len() + 6).sum();
-        let headers = headers + deposit.shown_headers.as_ref().map_or(0, |shown| shown.0.len());
+        let headers = headers + shown_headers.map_or(0, |shown| shown.0.len());
         let bytes = size + headers + event.key.len() + 2 * subject.as_ref().map_or(0, String::len) + 150;
         let row = Event {
             entry: Entry { seq, layout, subject, occurred_at: event.occurred_at, size, targets: targets.into() },
@@ -187,7 +196,7 @@ impl Tables for Disk {
             labels: event.labels.clone(),
             content_type: deposit.content_type.clone(),
             headers: deposit.headers.clone(),
-            shown_headers: deposit.shown_headers.clone(),
+            shown_headers: shown_headers.cloned(),
             body: body.clone(),
             is_erased: false,
         };
@@ -232,6 +241,8 @@ impl Tables for Disk {
     fn parcel(&self, seq: Seq) -> Result<Option<StoredParcel<DiskBody>>> {
         let read = self.begin_statement();
         self.event(seq, |event| StoredParcel {
+            dedup_key: event.key.clone(),
+            sender_id: event.labels.sender_id.clone(),
             event_type: event.labels.event_type.clone(),
             content_type: event.content_type.clone(),
             headers: event.headers.clone(),

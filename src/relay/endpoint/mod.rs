@@ -1,31 +1,31 @@
 //! Where events are forwarded, and how.
 
+mod newer_settings;
+mod settings;
+mod urls;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-use url::{Host, Url};
+use serde_json::json;
 
 use super::fields::Fields;
 use super::patterns::selects;
-use super::retry::{MAX_WAITS, Retry};
-use super::text::{MAX_LABEL_BYTES, clip, format_time};
-use super::{DAY, EndpointId, Millis, Problem, extra_headers, invalid};
+use super::text::format_time;
+use super::{EndpointId, Millis, Problem, extra_headers, invalid};
 use crate::providers::gateway::ID_SIGNER;
 use crate::{Options, Signer, Unsigned};
+pub use newer_settings::NewerSettings;
+pub use settings::{EndpointSettings, Format, MAX_CONCURRENCY};
+pub use urls::{check_url, is_on_own_network, is_public_origin, no_such_queue, no_such_service};
 
-pub const MAX_CONCURRENCY: usize = 500;
-
-const MAX_TIMEOUT_SECONDS: f64 = 60.0;
-const MAX_OVERLAP_SECONDS: f64 = 2_592_000.0;
-const MAX_PATTERNS: usize = 200;
 const MAX_EARLIER_SECRETS: usize = 3;
 
 /// All the endpoints together must fit in one row.
 const MAX_STORED_BYTES: usize = 16 * 1024;
 
 /// For the fields that the gateway fills in, so that an endpoint that fitted when it was made can always be changed.
-const BOOKKEEPING_BYTES: usize = 128;
+const BOOKKEEPING_BYTES: usize = 192;
 
 const READ_ONLY: [&str; 9] = [
     "name",
@@ -45,6 +45,7 @@ const READ_ONLY: [&str; 9] = [
 pub struct Endpoint {
     pub id: EndpointId,
     pub name: String,
+    #[serde(with = "newer_settings")]
     pub settings: EndpointSettings,
     pub headers: BTreeMap<String, String>,
     /// Only for the headers that have changed since it was made.
@@ -86,33 +87,6 @@ pub struct EndpointView {
     updated_at: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EndpointSettings {
-    pub url: String,
-    pub service: Option<String>,
-    pub sources: Vec<String>,
-    pub types: Vec<String>,
-    pub enabled: bool,
-    pub retry: Retry,
-    /// In seconds.
-    pub timeout: f64,
-    pub ordered: bool,
-    pub format: Format,
-    /// Attempts per second, over all shards.
-    pub rate_limit: Option<f64>,
-    /// Attempts at once, over all shards.
-    pub concurrency: Option<usize>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    #[default]
-    StandardWebhooks,
-    TimestampedHmac,
-}
-
 /// What a change to an endpoint needs from outside.
 pub struct ChangeContext<'a> {
     pub now: Millis,
@@ -140,6 +114,22 @@ impl Endpoint {
         blank.with_secret_and_headers(fields)?.checked()
     }
 
+    /// One that is only asked what it would get. Its URL is never called, so any will do.
+    pub fn for_preview(mut fields: Fields) -> Result<Self, Problem> {
+        let (url, mut known) = (fields.text("url")?, fields.split_off(&["filter", "transform", "format", "secret"]));
+        fields.finish()?;
+        let secret = known.text("secret")?;
+        if url.is_some() != secret.is_some() {
+            return Err(invalid!("Give `url` and `secret` together, or neither."));
+        }
+        let known = known.or([("url".into(), "https://example.com".into())].into_iter().collect());
+        let unused_secret = ["whsec_", &"A".repeat(32)].concat();
+        let context = ChangeContext { now: 0, new_secret: secret.as_ref().unwrap_or(&unused_secret) };
+        let mut endpoint = Self::create(0, "preview", known, &context)?;
+        endpoint.settings.url = url.unwrap_or_default();
+        Ok(endpoint)
+    }
+
     /// Settings left out take their defaults. The secret and the headers, which cannot be read back, are kept.
     pub fn replaced(&self, mut fields: Fields, now: Millis) -> Result<Self, Problem> {
         let mut new = Self { settings: EndpointSettings::take(&mut fields)?, updated_at: now, ..self.clone() };
@@ -148,7 +138,8 @@ impl Endpoint {
             new.switch_ons += 1;
             new.gone_at = None;
         }
-        if is_switched_on || new.settings.url != self.settings.url || new.settings.service != self.settings.service {
+        let place = |it: &EndpointSettings| (it.url.clone(), it.service.clone(), it.queue.clone());
+        if is_switched_on || place(&new.settings) != place(&self.settings) {
             new.fresh_starts += 1;
         }
         let mut new = new.with_secret_and_headers(fields)?;
@@ -168,14 +159,12 @@ impl Endpoint {
 
     pub fn rotated(&self, mut fields: Fields, context: &ChangeContext) -> Result<Self, Problem> {
         let secret = fields.text("secret")?.unwrap_or_else(|| context.new_secret.into());
-        let in_range = |seconds: &f64| (0.0..=MAX_OVERLAP_SECONDS).contains(seconds);
-        let overlap = fields.take_if("overlap", "seconds, from 0 to 30 days", in_range)?;
+        let until = context.now + fields.overlap()?;
         fields.finish()?;
         // A request that is sent again must not push the old secret out of its overlap.
         if secret == self.secret {
             return Ok(self.clone());
         }
-        let until = context.now + overlap.map_or(DAY, |seconds| (seconds * 1000.0) as Millis);
         let previous = Some((self.secret.clone(), until));
         // Oldest first, since the oldest is the likeliest to be the one that the origin has.
         let signing = self.earlier.iter().chain(&self.previous).filter(|(_, ends)| context.now < *ends);
@@ -190,6 +179,11 @@ impl Endpoint {
     /// An event with no type fits only `*`.
     pub fn wants(&self, source: &str, event_type: Option<&str>) -> bool {
         self.wants_source(source) && selects(&self.settings.types, event_type.unwrap_or(""))
+    }
+
+    /// For a source in proxy mode.
+    pub fn can_answer(&self) -> bool {
+        self.settings.enabled && self.settings.queue.is_none()
     }
 
     pub fn timeout(&self) -> Millis {
@@ -212,12 +206,13 @@ impl Endpoint {
     pub fn signer(&self, now: Millis) -> Result<Signer, crate::Error> {
         let preset = match self.settings.format {
             Format::StandardWebhooks => "standard-webhooks",
-            Format::TimestampedHmac => "timestamped-hmac",
+            // Any text is a secret for this, and only an event's source can say more.
+            Format::TimestampedHmac | Format::Source => "timestamped-hmac",
         };
         Signer::new(&Options::preset(preset)?, &self.signing_secrets(now))
     }
 
-    /// The headers that sign an event in the endpoint's format.
+    /// The headers that sign an event in one of the gateway's own formats.
     pub fn signature_headers(&self, event: &Unsigned) -> Result<Vec<(String, String)>, crate::Error> {
         let mut headers = self.signer(event.now_ms)?.sign(event)?.headers;
         if self.settings.format == Format::TimestampedHmac {
@@ -227,9 +222,18 @@ impl Endpoint {
         Ok(headers)
     }
 
-    fn signing_secrets(&self, now: Millis) -> Vec<&str> {
+    pub fn signing_secrets(&self, now: Millis) -> Vec<&str> {
         let overlapping = self.previous.iter().chain(&self.earlier).filter(|(_, until)| now < *until);
         [self.secret()].into_iter().chain(overlapping.map(|(secret, _)| secret.as_str())).collect()
+    }
+
+    /// The fields in which it differs from how it was.
+    pub fn changes_from(&self, old: &Self) -> Vec<String> {
+        let before = old.settings.to_map();
+        let settings = self.settings.to_map().into_iter().filter(|(name, value)| before.get(name) != Some(value));
+        let hidden = [("secret", self.secret != old.secret), ("headers", self.headers != old.headers)];
+        let hidden = hidden.into_iter().filter_map(|(name, differs)| differs.then(|| name.into()));
+        settings.map(|(name, _)| name).chain(hidden).collect()
     }
 
     pub fn view(&self, now: Millis) -> EndpointView {
@@ -267,95 +271,4 @@ impl Endpoint {
         }
         Ok(self)
     }
-}
-
-impl EndpointSettings {
-    fn take(fields: &mut Fields) -> Result<Self, Problem> {
-        let url = fields.text("url")?.ok_or_else(|| invalid!("`url` is missing."))?;
-        let service = fields.text("service")?.filter(|service| !service.is_empty());
-        check_url(&url, service.is_some()).map_err(|fault| invalid!("`url` {fault}."))?;
-        let retries =
-            format!("default, day, none, or a list of up to {MAX_WAITS} waits in seconds, up to 30 days each");
-        let concurrencies = format!("a whole number from 1 to {MAX_CONCURRENCY}");
-        let timeout = |seconds: &f64| *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS;
-        Ok(Self {
-            url,
-            service,
-            sources: patterns(fields, "sources")?,
-            types: patterns(fields, "types")?,
-            enabled: fields.flag("enabled")?.unwrap_or(true),
-            retry: fields.take_if("retry", &retries, Retry::is_valid)?.unwrap_or_default(),
-            timeout: fields.take_if("timeout", "seconds, above 0 and at most 60", timeout)?.unwrap_or(10.0),
-            ordered: fields.flag("ordered")?.unwrap_or(false),
-            format: fields.take("format", "standard-webhooks or timestamped-hmac")?.unwrap_or_default(),
-            rate_limit: fields.take_if("rateLimit", "attempts per second, at least 0.001", |rate| *rate >= 0.001)?,
-            concurrency: fields.take_if("concurrency", &concurrencies, |most| (1..=MAX_CONCURRENCY).contains(most))?,
-        })
-    }
-
-    /// Refuses a URL that works in the local runtime and can never work on Cloudflare.
-    pub fn check_deployable(&self) -> Result<(), Problem> {
-        let has_public_name = Url::parse(&self.url).is_ok_and(|url| url.domain().is_some() && !is_loopback(&url));
-        if has_public_name || self.service.is_some() {
-            return Ok(());
-        }
-        Err(invalid!(
-            "`url` must have a public host name, since a Worker cannot fetch localhost or a bare IP address. For a \
-             server on your own machine, use `hooksieve listen`."
-        ))
-    }
-
-    fn to_map(&self) -> Map<String, Value> {
-        json!(self).as_object().cloned().unwrap_or_default()
-    }
-}
-
-/// Says what is wrong with a URL that the gateway is to call. A service binding never leaves Cloudflare.
-pub fn check_url(text: &str, is_service: bool) -> Result<(), &'static str> {
-    let url = Url::parse(text).map_err(|_| "must be a full URL in ASCII, such as https://example.com/webhooks")?;
-    // `localhost:3000/hook` reads as a URL whose scheme is `localhost`.
-    if !matches!(url.scheme(), "https" | "http") {
-        return Err("must start with https://, or with http:// for a loopback address such as localhost");
-    }
-    if !(url.scheme() == "https" || url.scheme() == "http" && (is_loopback(&url) || is_service)) {
-        return Err("must be https, unless it is a loopback address");
-    }
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err("cannot hold a user name or password: put them in an Authorization header");
-    }
-    Ok(())
-}
-
-pub fn no_such_service(name: &str) -> Problem {
-    invalid!("wrangler.toml has no service binding named {}.", clip(name, 40))
-}
-
-/// Whether a gateway that is reached at this origin is deployed, and so not running on somebody's own machine.
-pub fn is_public_origin(origin: &str) -> bool {
-    Url::parse(origin).is_ok_and(|url| {
-        let is_private = |name: &str| !name.contains('.') || name.ends_with(".local") || name.ends_with(".internal");
-        url.domain().is_some_and(|name| !is_private(name)) && !is_loopback(&url)
-    })
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
-fn patterns(fields: &mut Fields, name: &str) -> Result<Vec<String>, Problem> {
-    // An empty list could mean all or none, and either guess would drop or leak events.
-    let expected = format!(
-        "a list of 1 to {MAX_PATTERNS} names, in which * is a wildcard and a leading ! excludes; leave it out for all"
-    );
-    let is_valid = |list: &Vec<String>| {
-        (1..=MAX_PATTERNS).contains(&list.len())
-            && list.iter().all(|pattern| (1..=MAX_LABEL_BYTES).contains(&pattern.trim().len()))
-    };
-    let list = fields.take_if(name, &expected, is_valid)?.unwrap_or_else(|| vec!["*".into()]);
-    Ok(list.iter().map(|pattern| pattern.trim().into()).collect())
 }
