@@ -9,12 +9,21 @@ export interface Keys {
   publicKey?: string;
 }
 
-const GENERATORS: Record<ProviderInfo["key"], () => Keys> = {
-  text: () => ({ secret: randomBytes(32).toString("hex") }),
-  hex: () => ({ secret: randomBytes(32).toString("hex").toUpperCase() }),
-  base64: () => ({ secret: randomBytes(32).toString("base64") }),
-  whsec: () => ({ secret: `whsec_${randomBytes(32).toString("base64")}` }),
-  basic: () => ({ secret: `webhooks:${randomBytes(24).toString("hex")}` }),
+type Kind = ProviderInfo["key"];
+
+/** Each from 32 bytes. */
+const SHARED = {
+  text: (bytes: Buffer) => bytes.toString("hex"),
+  hex: (bytes: Buffer) => bytes.toString("hex").toUpperCase(),
+  base64: (bytes: Buffer) => bytes.toString("base64"),
+  whsec: (bytes: Buffer) => `whsec_${bytes.toString("base64")}`,
+  basic: (bytes: Buffer) => `webhooks:${bytes.toString("hex", 0, 24)}`,
+};
+
+type SharedKind = keyof typeof SHARED;
+type PairKind = Exclude<Kind, SharedKind>;
+
+const PAIRS: Record<PairKind, () => Keys> = {
   "ed25519-hex": () => ed25519("hex"),
   "ed25519-base64": () => ed25519("base64"),
   "ecdsa-p256": () => pem(generateKeyPairSync("ec", { namedCurve: "P-256" })),
@@ -24,12 +33,16 @@ const GENERATORS: Record<ProviderInfo["key"], () => Keys> = {
   rsa: () => pem(generateKeyPairSync("rsa", { modulusLength: 2048 })),
 };
 
-export function generateKeys(kind: ProviderInfo["key"]): Keys {
-  return GENERATORS[kind]();
+export function generateKeys(kind: Kind): Keys {
+  return isKeyPair(kind) ? PAIRS[kind]() : { secret: sharedSecret(kind, randomBytes(32)) };
 }
 
-export function isKeyPair(kind: ProviderInfo["key"]): boolean {
-  return !["text", "hex", "base64", "whsec", "basic"].includes(kind);
+export function sharedSecret(kind: SharedKind, bytes: Buffer): string {
+  return SHARED[kind](bytes);
+}
+
+export function isKeyPair(kind: Kind): kind is PairKind {
+  return kind in PAIRS;
 }
 
 function ed25519(encoding: BufferEncoding): Keys {

@@ -27,7 +27,7 @@ const verified = (secret, { body, headers }) => new Webhook(secret).verify(`${bo
 
 const described = ({ headers }) =>
   Object.entries(headers)
-    .filter(([name]) => /^(hooksieve-|content-|webhook-id|user-agent)/.test(name))
+    .filter(([name]) => /^(hooksieve-|content-|webhook-id|user-agent)/.test(name) && !name.endsWith("-signature"))
     .sort();
 
 describe("gateway commands", { concurrency: 2 }, () => {

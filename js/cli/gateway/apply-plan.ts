@@ -2,11 +2,12 @@
 import type { Check, Endpoint, Source, SourceList } from "../../gateway-api.ts";
 import { type List, path } from "../../gateway-helpers.ts";
 import { CliError, EXIT } from "../command.ts";
-import { isKeyPair } from "../keys.ts";
+import { generateKeys } from "../keys.ts";
 import type { Table } from "../toml.ts";
 import { ENDPOINT_SETTINGS, type Entry, headingOf, type Kind, refuse } from "./apply-file.ts";
 import type { Gateway } from "./client.ts";
 import { explainAge } from "./older.ts";
+import { signingFault } from "./signability.ts";
 import { isSameKey, needsNoSecret, presetOf } from "./source-keys.ts";
 
 export interface Step {
@@ -87,7 +88,7 @@ async function planEndpoint(
   // The file can switch an endpoint off, and never on. So no write can undo a pause, whenever that comes.
   const keys = { headers: {}, ...settings, ...(enabled === false && { enabled }) };
   const coming = earlier.filter((step) => step.kind === "source" && step.action !== "none");
-  refuseUnsignable(keys, coming);
+  refuseUnsignable(current ? keys : { secret: generateKeys("whsec").secret, ...keys }, coming);
 
   const checked = await check(gateway, entry, { enabled: current?.enabled, ...keys });
   const changes = checked.changes.filter((key) => key !== "enabled" || enabled === false);
@@ -100,13 +101,12 @@ async function planEndpoint(
 }
 
 /** The gateway would refuse this only once the source is written, and so halfway through. */
-function refuseUnsignable({ format, sources }: Table, coming: Step[]): void {
+function refuseUnsignable({ format, sources, secret }: Table, coming: Step[]): void {
   if (format !== "source" || !Array.isArray(sources)) return;
   for (const { name, body = {} } of coming) {
     const preset = presetOf(body);
-    if (!preset || !sources.includes(name) || !isKeyPair(preset.key)) continue;
-    const message = `\`format\` cannot be "source" for ${name}, since only ${preset.title} has the key that signs.`;
-    throw new CliError(message, EXIT.usage, "invalid_request");
+    const fault = preset && sources.includes(name) && signingFault(preset, secret as string | undefined);
+    if (fault) throw new CliError(`It cannot sign as the source ${name}. ${fault}`, EXIT.usage, "invalid_request");
   }
 }
 

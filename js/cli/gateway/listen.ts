@@ -1,8 +1,10 @@
 import { createHmac } from "node:crypto";
-import { sign } from "hooksieve";
-import type { StoredEvent } from "../../gateway-api.ts";
+import { type ProviderInfo, sign } from "hooksieve";
+import type { SourceList, StoredEvent } from "../../gateway-api.ts";
 import { type Page, path } from "../../gateway-helpers.ts";
+import { findPreset } from "../../samples/preset.ts";
 import { CliError, defineCommand } from "../command.ts";
+import { isKeyPair, sharedSecret } from "../keys.ts";
 import { printable, table } from "../output.ts";
 import { readSecrets, SECRET_OPTIONS } from "../secrets.ts";
 import { parseDuration, parseHttpUrl } from "../values.ts";
@@ -12,6 +14,7 @@ import { follow, FOLLOW_OPTIONS } from "./follow.ts";
 import { forward } from "./forward.ts";
 import { explainAge } from "./older.ts";
 import { PROGRAM_OPTIONS, readPrograms } from "./programs.ts";
+import { signingFault } from "./signability.ts";
 import { GATEWAY_ONLY, needsGateway, signEvent, type Target } from "./signed-event.ts";
 
 const FORMATS = ["standard-webhooks", "timestamped-hmac", "source"];
@@ -46,9 +49,10 @@ ${TOKEN_HELP}
 
     const gateway = await connect(values);
     const given = await readSecrets(values, { optional: true });
-    const secrets = given.length > 0 ? given : [standInSecret(gateway.token)];
+    const sender = format === "source" ? await findSender(gateway, values.source?.trim()) : undefined;
+    const secrets = given.length > 0 ? given : [standInSecret(gateway.token, sender)];
     const target = { url, format, secrets, ...(await readPrograms(values)) };
-    await checkTarget(gateway, target);
+    await checkTarget(gateway, target, sender);
 
     async function deliver(id: string) {
       const { request, ...verdict } = await signEvent(gateway, id, target);
@@ -77,10 +81,18 @@ ${TOKEN_HELP}
   },
 });
 
+async function findSender(gateway: Gateway, source: string | undefined): Promise<ProviderInfo | undefined> {
+  if (!source) return undefined;
+  const { data } = await gateway.call<SourceList>("GET", "/sources");
+  return findPreset(data.find(({ name }) => name === source)?.provider ?? "");
+}
+
 /** A mistake is better reported now than when the first event comes. */
-async function checkTarget(gateway: Gateway, target: Target): Promise<void> {
+async function checkTarget(gateway: Gateway, target: Target, sender: ProviderInfo | undefined): Promise<void> {
   const { format, secrets, filter, transform } = target;
   if (format !== "source") sign({ provider: format, secret: secrets, body: "" });
+  const fault = sender && signingFault(sender, secrets[0]);
+  if (fault) throw new CliError(`It cannot sign as ${sender.name}. ${fault}`);
   if (!needsGateway(target)) return;
   if (secrets.length > 1) throw new CliError(`${GATEWAY_ONLY} take only one secret.`);
   const { data } = await gateway.call<Page<StoredEvent>>("GET", "/events?order=desc&limit=1");
@@ -102,6 +114,8 @@ function parseTarget(target: string): URL {
 }
 
 /** The same for one gateway every time, so that it can sit in a .env file. */
-function standInSecret(token: string): string {
-  return `whsec_${createHmac("sha256", token).update("hooksieve listen").digest("base64")}`;
+function standInSecret(token: string, sender: ProviderInfo | undefined): string {
+  // The usual kind is good text too, so most senders share one secret.
+  const kind = !sender || sender.key === "text" || isKeyPair(sender.key) ? "whsec" : sender.key;
+  return sharedSecret(kind, createHmac("sha256", token).update("hooksieve listen").digest());
 }
