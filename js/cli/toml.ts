@@ -18,12 +18,18 @@ export function parseToml(text: string, name: string): Table {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const { line, column, message } = error;
-    const character = text.split(/\r?\n/)[line - 1]?.charAt(column - 1) ?? "";
     // The rest of the parser's message quotes the lines around the mistake, which may hold a secret.
     const own = message.replace(/^Invalid TOML document: |\n.*/gs, "");
-    const cause = LOOK_ALIKES.find(([pattern]) => pattern.test(character))?.[1] ?? own;
+    const character = text.split(/\r?\n/)[line - 1]?.charAt(column - 1) ?? "";
+    const cause = LOOK_ALIKES.find(([pattern]) => pattern.test(character))?.[1] ?? reworded(own, character);
     throw new CliError(`${name} has a mistake at line ${line}, column ${column}: ${cause}.`);
   }
+}
+
+/** `character` is empty at the end of a line. */
+function reworded(message: string, character: string): string {
+  if (message.includes("in strings") && !character) return "the text does not end in a straight quote";
+  return message.includes("escape") ? `${message}; single quotes leave a backslash alone` : message;
 }
 
 export function isTable(value: unknown): value is Table {

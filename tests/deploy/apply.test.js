@@ -60,7 +60,9 @@ filter = ".livemode"\ntransform = '''\n{ id }\n'''`;
   assert.equal(delivery.headers.authorization, VARIABLES.KEY);
 
   const trail = await audit();
-  const again = await apply(`\uFEFF${full.replaceAll("\n", "\r\n").replace("rate_limit", "rateLimit")}`);
+  const again = await apply(
+    `\uFEFF${full.replaceAll("\n", "\r\n").replace("rate_limit", "rateLimit").replace("stripe", "Stripe")}`,
+  );
   assert.equal(again.stdout, "Unchanged: source billing.\nUnchanged: source hub.\nUnchanged: endpoint app.\n");
   assert.deepEqual(await audit(), trail);
 
@@ -96,6 +98,8 @@ test("every mistake is named, none changes anything, and no secret is repeated",
     [endpoint("b", 'headers = { a = "Bearer hush" }'), /`headers\.a` must be the name/],
     [endpoint("b", "secret = whsec_hush"), /line 9, column 10: /],
     [endpoint("b", "secret = “OWN”"), /line 9, column 10: a curly quote/],
+    [endpoint("b", 'secret = "OWN”'), /line 9, column 15: the text does not end in a straight quote/],
+    [endpoint("b", String.raw`transform = "\(.id)"`), /line 9, column \d+: .* single quotes/],
     [
       '[sources.b]\nprovider = "meta"\nsecret = ["NEXT", "UNSET"]\nverifyToken = "hush"',
       /UNSET, .* not set[^]*`verifyToken`/,

@@ -8,7 +8,7 @@ import { createVerifier, sign } from "../../dist/index.js";
 import { root } from "../../scripts/shell.js";
 import { ensurePackages } from "../../scripts/toolchain.js";
 import { assertFails, startHooksieve } from "../cli/run.js";
-import { SECRET, setUp, SOURCE, until } from "../gateway/harness.js";
+import { SECRET, setUp, SOURCE, startOrigin, until } from "../gateway/harness.js";
 import { ALL_OLD, prepareOldWorker } from "../gateway/versions.js";
 import { drive } from "./driver.js";
 
@@ -123,7 +123,21 @@ test("endpoints, events and preview: programs are set, shown, tried and removed"
   assertFails(await edit("--transform", ""), 2, /--transform is empty/);
   assertFails(await edit("--filter-file", file("empty.jq", "\n")), 2, /is empty/);
   assert.partialDeepStrictEqual((await edit("--filter", "none")).lines[0], { filter: null, format: "source" });
-  assertFails(await run("endpoints", "add", "jobs", "--queue", "JOBS"), 2, /JOBS/);
+});
+
+test("a queue needs no URL, and takes the place of one in `endpoints` and in `apply`", async (t) => {
+  const queue = await startOrigin();
+  t.after(queue.stop);
+  const { gateway, origin } = await setUp(t, { queues: { JOBS: queue.url } });
+  const { run, file } = drive(t, gateway);
+  assert.match((await run("endpoints", "add", "jobs", "--queue", "JOBS")).stdout, /^Queue +JOBS$/m);
+  assert.match((await run("endpoints")).stdout, /^jobs +on +queue:JOBS /m);
+  const edited = await run("endpoints", "edit", "jobs", "--queue", "none", "--url", origin.url);
+  assert.partialDeepStrictEqual(edited.lines, [{ queue: null, url: origin.url }]);
+
+  const path = file("gateway.toml", '[endpoints.app]\nqueue = "JOBS"');
+  assert.deepEqual((await run("apply", path)).lines[0].changes.sort(), ["queue", "url"]);
+  assert.equal((await run("apply", path)).lines[0].action, "none");
 });
 
 test("listen --format source: Stripe's own library accepts it, under a given or a printed secret", async (t) => {

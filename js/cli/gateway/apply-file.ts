@@ -5,7 +5,7 @@ import { printable } from "../output.ts";
 import { looksLikeVariable } from "../secrets.ts";
 import { fitsJson, isTable, parseToml, type Table } from "../toml.ts";
 import { snakeCase } from "./project-files.ts";
-import { isSameKey, isSecretKey } from "./source-keys.ts";
+import { isSameKey, isSecretKey, presetOf } from "./source-keys.ts";
 
 /** The keys of an endpoint that null puts back to their defaults. */
 export const ENDPOINT_SETTINGS = [
@@ -87,6 +87,7 @@ function readKeys(kind: Kind, table: Table, reader: Reader): Table {
 
 function sourceKey(key: string, value: unknown, reader: Reader): [string, unknown] {
   if (key === "expect") reader.complain("`expect` is not known here.");
+  if (key === "provider") return [key, presetOf({ provider: value })?.name ?? value];
   if (!isSecretKey(key)) return [key, value];
   return [key, Array.isArray(value) ? value.map((name) => resolve(key, name, reader)) : resolve(key, value, reader)];
 }
