@@ -112,7 +112,7 @@ describe("storage", { concurrency: 3 }, () => {
     await gateway.probe("cron");
     await until(async () => (await count()) === 5000);
 
-    await until(async () => !(await gateway.probe("main/0")).isInAlarm);
+    await gateway.alarmEnded("main/0");
     const before = await gateway.probe("main/0");
     await gateway.probe("cron");
     const after = await gateway.probe("main/0");
@@ -219,7 +219,7 @@ describe("a run", { concurrency: 4 }, () => {
         gateway,
         range(8000, from).map((id) => ({ id })),
       );
-    await until(async () => (await gateway.probe("main/0")).alarm === null);
+    await gateway.idle("main/0");
     await gateway.probe("isolate", { isClockStill: true });
     const before = (await gateway.objects())["main/0"].alarms;
     const { id } = await gateway.ok("POST", "/api/replays", {});

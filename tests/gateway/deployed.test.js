@@ -19,7 +19,7 @@ describe("a mistake", { concurrency: 3 }, () => {
     const sweep = async () => {
       await gateway.probe("cron");
       await gateway.send("main", {});
-      await until(async () => (await gateway.probe("main/0")).alarm === null);
+      await gateway.idle("main/0");
       return (await gateway.events("senderId=old")).length;
     };
     assert.equal(await sweep(), 1);
@@ -168,7 +168,7 @@ describe("on Cloudflare", { concurrency: 3 }, () => {
       await until(async () => (await refusals()) === count);
     }
     assert.notEqual((await gateway.probe("control")).alarm, null);
-    await until(async () => (await gateway.probe("control")).alarm === null);
+    await gateway.idle("control");
     await gateway.restart();
     assert.equal(await refusals(), 2);
   });
@@ -176,7 +176,7 @@ describe("on Cloudflare", { concurrency: 3 }, () => {
   test("a poll that finds nothing new reads no rows, under any filter", async (t) => {
     const { gateway, origin } = await setUp(t, { main: PROBE, endpoint: { types: ["late"], retry: [] } });
     await sendMany(gateway, 300, (n) => ({ type: "common", data: { id: `s${n % 3}` } }));
-    await until(async () => (await gateway.probe("main/0")).alarm === null);
+    await gateway.idle("main/0");
     const { latest, changes, examined } = await gateway.ok("GET", "/api/events?order=desc&type=rare");
     assert.equal(examined, 300);
     const filters = [

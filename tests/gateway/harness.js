@@ -76,7 +76,9 @@ class Gateway {
       if (port && line.includes("inspector")) this.inspectorUrl = `127.0.0.1:${port}`;
       else if (port) ready.resolve(`http://127.0.0.1:${port}`);
     });
-    this.#process.once("close", () => ready.reject(new Error(`The runtime did not start:\n${this.log}`)));
+    this.#process.once("close", (code, signal) =>
+      ready.reject(new Error(`The runtime did not start (${signal ?? `exit code ${code}`}):\n${this.log}`)),
+    );
     this.url = await ready.promise;
   }
 
@@ -172,6 +174,19 @@ class Gateway {
     const answer = await this.fetch("/probe", { method: "POST", body: JSON.stringify({ object, ...request }) });
     if (answer.status !== 200) throw new Error(`The probe failed: ${answer.bytes}\n${this.log.slice(-1000)}`);
     return answer.body;
+  }
+
+  /** With `main: PROBE`, waits until the object is not running its alarm. */
+  async alarmEnded(object) {
+    await until(async () => !(await this.probe(object)).isInAlarm);
+  }
+
+  /** The same, and until it has none set. A running alarm reads as none, so that alone is not enough. */
+  async idle(object) {
+    await until(async () => {
+      const { alarm, isInAlarm } = await this.probe(object);
+      return alarm === null && !isInAlarm;
+    });
   }
 }
 
@@ -269,7 +284,9 @@ export async function until(check, timeout = 60_000) {
  * The test fails if the gateway spends a subrequest budget.
  */
 export async function setUp(test, { endpoint = {}, handler, ...options } = {}) {
-  const [gateway, origin] = await Promise.all([startGateway(options), startOrigin(handler)]);
+  // In turn: if the runtime does not start, an origin that nothing stops would keep the test's process alive.
+  const gateway = await startGateway(options);
+  const origin = await startOrigin(handler);
   test.after(async () => {
     await Promise.all([gateway.stop(), origin.stop()]);
     // A hook that throws cancels those after it, so this one goes behind any that the test has added.

@@ -17,6 +17,8 @@ describe("history", { concurrency: 3 }, () => {
     await gateway.ok("PATCH", "/api/endpoints/app", { enabled: false });
     await gateway.send("main", { type: "parks" });
     await gateway.ok("DELETE", "/api/endpoints/app");
+    // An alert is posted again after a crash, unless its answer had been noted.
+    await gateway.alarmEnded("control");
     await gateway.restart();
 
     assert.partialDeepStrictEqual(await detail(gateway, 1), {

@@ -20,7 +20,7 @@ describe("the quarantine", { concurrency: 3 }, () => {
     t.after(alerts.stop);
     const sources = { main: { ...SOURCE, tolerance: 2, shards: 2 } };
     const secrets = { SECRET: OTHER_SECRET, ALERT_URL: alerts.url };
-    const { gateway, origin } = await setUp(t, { sources, secrets });
+    const { gateway, origin } = await setUp(t, { main: PROBE, sources, secrets });
     const stale = sign({ provider: "resend", secret: SECRET, body: '{"n":8}', now: Date.now() - 60_000 });
     const answers = [
       await gateway.send("main", { n: 1 }, { id: "one" }),
@@ -36,6 +36,8 @@ describe("the quarantine", { concurrency: 3 }, () => {
     assert.deepEqual(await retry(gateway, "main"), { accepted: 0, duplicates: 0, refused: 4, examined: 4 });
     assert.deepEqual([await gateway.events(), origin.requests], [[], []]);
 
+    // An alert is posted again after a crash, unless its answer had been noted.
+    await gateway.alarmEnded("control");
     await gateway.restart({ secrets: { ...secrets, SECRET } });
     // By now their times are past the tolerance.
     await sleep(2500);

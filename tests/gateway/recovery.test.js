@@ -1,7 +1,7 @@
 // The gateway after each way in which its wasm instance can fail, or a request be cut short.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { PROBE, setUp, until } from "./harness.js";
+import { PROBE, setUp } from "./harness.js";
 
 const FAILURES = {
   "a kill for CPU time": { resetWasm: true },
@@ -15,7 +15,7 @@ for (const [name, failure] of Object.entries(FAILURES)) {
       const { gateway, origin } = await setUp(t, { main: PROBE });
       await gateway.send("main", { n: 1 }, { id: "first" });
       await gateway.settled("delivered");
-      await until(async () => !(await gateway.probe("main/0")).isInAlarm);
+      await gateway.alarmEnded("main/0");
 
       await gateway.probe("isolate", failure);
       assert.equal((await gateway.send("main", { n: 1 }, { id: "first" })).body.duplicates, 1);
