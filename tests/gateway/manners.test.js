@@ -18,9 +18,22 @@ async function parked(t, count, { endpoint, ...options } = {}) {
   return all;
 }
 
-/** The most requests that arrived within any span of this length. */
-function mostWithin(requests, ms) {
-  return Math.max(...requests.map((first) => requests.filter(({ at }) => at >= first.at && at < first.at + ms).length));
+/** When the gateway began each request that has come so far, in order. Arrivals bunch up on a busy machine. */
+async function startTimes(gateway, origin) {
+  const times = [];
+  for (const [id, { length }] of Map.groupBy(origin.requests, ({ headers }) => headers["webhook-id"])) {
+    const attempts = await until(async () => {
+      const [{ attempts }] = (await gateway.ok("GET", `/api/events/${id}`)).deliveries;
+      return attempts.length >= length && attempts.slice(0, length);
+    });
+    times.push(...attempts.map(({ at }) => Date.parse(at)));
+  }
+  return times.sort((a, b) => a - b);
+}
+
+/** The most of these times that lie within any span of this length. */
+function mostWithin(times, ms) {
+  return Math.max(...times.map((first) => times.filter((at) => at >= first && at < first + ms).length));
 }
 
 describe("limits", { concurrency: 3 }, () => {
@@ -187,7 +200,7 @@ describe("manners", { concurrency: 4 }, () => {
       await switchOn(gateway);
       await until(async () => (await statsOf(gateway)).slowed);
       await sleep(6000);
-      const probes = origin.requests.slice(firstWave + 5 * shards);
+      const probes = (await startTimes(gateway, origin)).slice(firstWave + 5 * shards);
       assert.ok(probes.length >= 5 && mostWithin(probes, 3000) <= 21, `${mostWithin(probes, 3000)} in 3 s`);
       assert.match(await gateway.ok("GET", "/api/metrics"), /^hooksieve_endpoint_slowed\{endpoint="app"\} 1$/m);
 
