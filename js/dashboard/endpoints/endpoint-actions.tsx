@@ -69,7 +69,7 @@ export function TestSourceDialog({ of: endpoint }: { of: Endpoint }) {
 }
 
 /** It opens before the answer comes, so that a slow one cannot interrupt whatever the user has gone on to. */
-export function TestDialog({ of: { name }, source }: { of: Endpoint; source?: string }) {
+export function TestDialog({ of: { name, queue }, source }: { of: Endpoint; source?: string }) {
   const [result, setResult] = useState<TestResult>();
   // "Try again" is the same test, and opening the dialog again is another.
   const [intent] = useState(() => Symbol());
@@ -85,7 +85,7 @@ export function TestDialog({ of: { name }, source }: { of: Endpoint; source?: st
             {name} {result.delivered ? "accepted" : "did not accept"} the test event.
           </Notice>
           <div class="card">
-            <AttemptRow attempt={result.attempt} isOpen />
+            <AttemptRow attempt={result.attempt} isOpen isQueue={!!queue} />
           </div>
         </>
       ) : test.error ? (

@@ -47,6 +47,8 @@ export function EditEndpointDialog({ of: endpoint }: { of: Endpoint }) {
     const changes = readChanges(form, texts);
     try {
       const saved = await change<Endpoint>("PATCH", route, { ...changes, expect: expectations(changes, seen.current) });
+      if (changes.secret && saved.format !== "source")
+        return <SecretDialog of={{ ...saved, secret: changes.secret }} />;
       return confirmation(`Saved ${endpoint.name}`, saved);
     } catch (error) {
       if ((error as ApiError).code !== "conflict") throw error;

@@ -52,7 +52,8 @@ export function programOf(text: string): string | null {
 
 /** Asks about these settings alone, so that a name or a URL that is yet to be typed does not hide the answer. */
 export function checkEndpoint(name: string, settings: object): Promise<Check> {
-  return ask(path`/endpoints/${name || "new"}/check`, { url: "https://example.com/", ...settings });
+  // A warning names it, and so reads "The endpoint here cannot…".
+  return ask(path`/endpoints/${name || "here"}/check`, { url: "https://example.com/", ...settings });
 }
 
 /** Nothing for an event that has expired or been erased since it was listed. */

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { useTrial } from "../lib/resource.ts";
 import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
-import { Choice, Field, VERBATIM } from "../ui/fields.tsx";
+import { Checkbox, Choice, Field, VERBATIM } from "../ui/fields.tsx";
 import { Notice, Warnings } from "../ui/states.tsx";
 import { FORMATS } from "./labels.ts";
 import { checkEndpoint, type Draft } from "./preview.ts";
@@ -15,6 +15,8 @@ interface SigningFieldsProps {
 export function SigningFields({ draft: { name, format, sources }, onChange }: SigningFieldsProps) {
   const [secret, setSecret] = useState("");
   const isAsSender = format === "source";
+  const [wasAsSender] = useState(isAsSender);
+  const [fresh] = useState(newSecret);
   const settings = { format, sources, secret: secret.trim() || undefined };
   const check = useTrial(isAsSender && sources.length > 0 ? JSON.stringify(settings) : null, () =>
     checkEndpoint(name, settings),
@@ -44,8 +46,23 @@ export function SigningFields({ draft: { name, format, sources }, onChange }: Si
           />
         </Field>
       )}
+      {wasAsSender && !isAsSender && (
+        <Checkbox
+          name="secret"
+          value={fresh}
+          checked
+          hint="A sender's secret may not fit this signature. The new one is shown once you save."
+        >
+          Give it a new secret
+        </Checkbox>
+      )}
       {check.error && <Notice tone="bad">{check.error.message}</Notice>}
       <Warnings of={check.data?.warnings} />
     </>
   );
+}
+
+/** The gateway makes one only for a new endpoint or a rotation, and here it must change along with the format. */
+function newSecret(): string {
+  return `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`;
 }

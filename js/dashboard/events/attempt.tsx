@@ -3,13 +3,26 @@ import { duration } from "../lib/format.ts";
 import { links } from "../lib/router.ts";
 import { Time } from "../ui/values.tsx";
 
-export function AttemptRow({ attempt, isOpen, isErased }: { attempt: Attempt; isOpen: boolean; isErased?: boolean }) {
-  const { number, status, replay, durationMs, at, webhookId, replayId } = attempt;
+/** How the errors start of the attempts in which no server was asked. */
+const UNSENT = /^(The transform failed|It cannot be signed|A queue takes|The queue did not)/;
+
+interface AttemptProps {
+  attempt: Attempt;
+  isOpen: boolean;
+  isErased?: boolean;
+  /** Its endpoint is a queue now. */
+  isQueue?: boolean;
+}
+
+export function AttemptRow({ attempt, isOpen, isErased, isQueue }: AttemptProps) {
+  const { number, status, error, replay, durationMs, at, webhookId, replayId } = attempt;
   const isAccepted = status !== null && status >= 200 && status < 300;
   return (
     <details class="attempt" open={isOpen}>
       <summary>
-        <span class={`badge code ${isAccepted ? "good" : "bad"}`}>{status ?? "No answer"}</span>
+        <span class={`badge code ${isAccepted ? "good" : "bad"}`}>
+          {status ?? (UNSENT.test(error ?? "") ? "Not sent" : "No answer")}
+        </span>
         <b>
           Attempt {number}
           {replay && <span class="muted"> · {webhookId && "forced "}replay</span>}
@@ -29,7 +42,13 @@ export function AttemptRow({ attempt, isOpen, isErased }: { attempt: Attempt; is
           Part of the bulk replay <a href={links.audit({ target: replayId })}>{replayId}</a>
         </p>
       )}
-      {isErased ? <p class="muted">The response was erased.</p> : <Answer of={attempt} />}
+      {isErased ? (
+        <p class="muted">The response was erased.</p>
+      ) : isQueue && status === 202 ? (
+        <p class="muted">The queue took it.</p>
+      ) : (
+        <Answer of={attempt} />
+      )}
     </details>
   );
 }

@@ -9,11 +9,12 @@ import { Status, Time } from "../ui/values.tsx";
 import { AttemptRow } from "./attempt.tsx";
 import { CancelButton } from "./cancel-one.tsx";
 import { FilteredOut } from "./filtered.tsx";
-import { replayEvent } from "./replay-one.tsx";
+import { replayEvent, useEndpoints } from "./replay-one.tsx";
 
 export function Deliveries({ of: event }: { of: EventDetail }) {
   const { id, deliveries, erased = false } = event;
   const stats = useEndpointStats(deliveries.some(({ status }) => status === "pending"));
+  const endpoints = useEndpoints().data?.data;
   const filterErrors = new Map(Object.entries(event.filterErrors));
   const unsent = event.filteredOut.filter((name) => deliveries.every(({ endpoint }) => endpoint !== name));
   if (deliveries.length === 0 && unsent.length === 0 && !erased) {
@@ -55,30 +56,30 @@ export function Deliveries({ of: event }: { of: EventDetail }) {
           <Card key={endpoint} title={title} actions={!endpointDeleted && !erased && actions}>
             {filterErrors.has(endpoint) && (
               <Notice tone="warn">
-                <b>Its filter failed on this event, and so let it through.</b> {filterErrors.get(endpoint)}
+                <b>Its filter failed on this event, and so let it through:</b> <code>{filterErrors.get(endpoint)}</code>
               </Notice>
             )}
             {event.filteredOut.includes(endpoint) && (
               <p class="card-note">Its filter kept the event from it on arrival. A replay has sent it since.</p>
             )}
             {!erased && <Outlook for={delivery} stats={stats.data?.endpoints.find(({ name }) => name === endpoint)} />}
-            <Attempts of={delivery} isErased={erased} />
+            <Attempts
+              of={delivery}
+              isErased={erased}
+              isQueue={!!endpoints?.find(({ name }) => name === endpoint)?.queue}
+            />
           </Card>
         );
       })}
-      {unsent.length > 0 && <FilteredOut of={event} names={unsent} />}
+      <FilteredOut of={event} names={unsent} endpoints={endpoints} />
     </>
   );
 }
 
-function Attempts({ of: { attempts, formerAttempts }, isErased }: { of: Delivery; isErased: boolean }) {
+function Attempts({ of: delivery, ...flags }: { of: Delivery; isErased: boolean; isQueue: boolean }) {
+  const { attempts, formerAttempts } = delivery;
   const rows = attempts.map((attempt, index) => (
-    <AttemptRow
-      key={attempt.at + attempt.number}
-      attempt={attempt}
-      isOpen={index === attempts.length - 1}
-      isErased={isErased}
-    />
+    <AttemptRow key={attempt.at + attempt.number} attempt={attempt} isOpen={index === attempts.length - 1} {...flags} />
   ));
   return (
     <>

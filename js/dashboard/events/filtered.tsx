@@ -1,15 +1,21 @@
-import type { EventDetail } from "../../gateway-api.ts";
+import type { Endpoint, EventDetail } from "../../gateway-api.ts";
 import { links } from "../lib/router.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Status } from "../ui/values.tsx";
-import { replayEvent, useEndpoints } from "./replay-one.tsx";
+import { replayEvent } from "./replay-one.tsx";
 
-/** The endpoints whose filters kept the event from them, and that have not been sent it since. */
-export function FilteredOut({ of: { id, erased }, names }: { of: EventDetail; names: string[] }) {
-  const endpoints = useEndpoints();
+interface FilteredOutProps {
+  of: EventDetail;
+  /** The endpoints whose filters kept the event from them, and that have not been sent it since. */
+  names: string[];
+  /** Those that there are now, once that is known. */
+  endpoints: Endpoint[] | undefined;
+}
+
+export function FilteredOut({ of: { id, erased }, names, endpoints }: FilteredOutProps) {
   return names.map((name) => {
-    const isDeleted = endpoints.data?.data.every((endpoint) => endpoint.name !== name);
+    const isDeleted = endpoints?.every((endpoint) => endpoint.name !== name);
     const title = (
       <>
         <span>Not to {isDeleted ? name : <a href={links.endpoint(name)}>{name}</a>}</span>

@@ -24,7 +24,7 @@ export function SecretField({ label, preset, isRequired, placeholder }: SecretFi
   }
   return (
     <div class="field">
-      <Field label={label} hint={<Prose text={`${preset.secret}.`} />}>
+      <Field label={label} hint={<Prose text={describeSecret(preset)} />}>
         <textarea
           class="program"
           name="secret"
@@ -45,6 +45,10 @@ export function SecretField({ label, preset, isRequired, placeholder }: SecretFi
       )}
     </div>
   );
+}
+
+function describeSecret({ secret }: Preset): string {
+  return `${/^`[^`]*…`/.test(secret) ? "It looks like " : ""}${secret}${secret.endsWith("…`") ? "" : "."}`;
 }
 
 function adviceOnGenerating({ name, title, handsOverSecret }: Preset, isGenerated: boolean): string {

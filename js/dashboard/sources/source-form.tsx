@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Source } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
-import { type ApiError, find } from "../lib/api.ts";
+import { type ApiError, get } from "../lib/api.ts";
 import { change } from "../lib/change.ts";
 import { confirmation } from "../ui/confirmation.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -78,11 +78,10 @@ export function EditSourceDialog({ of: source }: { of: Source }) {
       return confirmation(`Saved ${source.name}`, await change<Source>("PUT", route, input));
     } catch (error) {
       if ((error as ApiError).code !== "conflict") throw error;
-      const now = await find<Source>(route);
-      if (now?.readOnly) throw error;
-      const message = now ? theirs(seen.current, now) : `Someone has deleted ${source.name}. Nothing was saved.`;
-      seen.current = now ?? seen.current;
-      throw new Error(message, { cause: error });
+      const [before, now] = [seen.current, await get<Source>(route)];
+      if (now.readOnly) throw error;
+      seen.current = now;
+      throw new Error(theirs(before, now), { cause: error });
     }
   }
   return (

@@ -21,13 +21,18 @@ export function Field({ label, hint, error, children }: FieldProps) {
         {children}
       </label>
       {error && (
-        <small class="alarming" role="alert">
+        <small class="alarming" role="alert" ref={reveal}>
           {error}
         </small>
       )}
       {hint && <small>{hint}</small>}
     </div>
   );
+}
+
+/** A field at the bottom of a dialog would have its error just out of sight. */
+function reveal(element: HTMLElement | null): void {
+  if (element?.parentElement?.contains(document.activeElement)) element.scrollIntoView({ block: "nearest" });
 }
 
 interface CheckboxProps {
