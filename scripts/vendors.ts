@@ -9,4 +9,5 @@ if (!existsSync(join(root, "dist", "index.js"))) fail("There is nothing to test 
 for (const folder of ["oracles", "vendors"]) ensurePackages(join(root, "tests", folder));
 step("Testing against the vendors' SDKs");
 process.env.HOOKSIEVE_VENDOR_SDKS = "1";
-run("node", ["--test", "--test-reporter=spec", ...process.argv.slice(2), "tests/oracles/agreement.test.js"]);
+const files = ["agreement", "forwarding"].map((name) => `tests/oracles/${name}.test.js`);
+run("node", ["--test", "--test-reporter=spec", ...process.argv.slice(2), ...files]);

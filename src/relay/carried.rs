@@ -9,7 +9,7 @@ use serde_json::json;
 use super::extra_headers::is_reserved_header;
 use super::privacy::{query_without_secrets, storable_value};
 use super::text::{MAX_LABEL_BYTES, clip};
-use crate::verify::{deflated_part, inflate};
+use crate::verify::{Variant, deflated_part, inflate};
 use crate::{Body, Request, Verified, Verifier};
 
 pub const QUERY_HEADER: &str = "hooksieve-query";
@@ -53,8 +53,13 @@ pub trait Note: Serialize + DeserializeOwned {
 pub struct BatchFrame {
     /// Before and after it. Both are empty if it needs none.
     pub texts: [String; 2],
-    #[serde(rename = "type")]
+    /// Unless it is that of plain JSON.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub content_type: Option<String>,
+}
+
+impl Note for Variant {
+    const START: &str = ":signed ";
 }
 
 impl Note for BatchFrame {
@@ -73,7 +78,11 @@ impl Carried {
             }
         }
         let secrets = Vec::from_iter(verifier.private_texts().chain(admin_token));
-        let shown_headers = ShownHeaders::of(request, &headers, verifier, &secrets, room);
+        let mut shown_headers = ShownHeaders::of(request, &headers, verifier, &secrets, room);
+        if let Some(mut variant) = verified.variant() {
+            variant.announcements.retain(|(_, value)| value.len() <= MAX_LABEL_BYTES);
+            shown_headers = shown_headers.with_note(&variant);
+        }
         if let Some(encoding) = verified.content_encoding() {
             headers.insert(ENCODING_HEADER.into(), clip(encoding, MAX_LABEL_BYTES).into());
         }
@@ -106,7 +115,8 @@ impl Carried {
         if let Some(texts) =
             verified.batch_frame().filter(|[before, after]| before.len() + after.len() <= MAX_FRAME_BYTES)
         {
-            let content_type = self.content_type.clone().filter(|_| texts.iter().any(|text| !text.is_empty()));
+            let has_frame = texts.iter().any(|text| !text.is_empty());
+            let content_type = self.content_type.clone().filter(|it| has_frame && !it.starts_with("application/json"));
             self.shown_headers = self.shown_headers.with_note(&BatchFrame { texts, content_type });
         }
         self

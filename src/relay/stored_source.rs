@@ -9,7 +9,8 @@ use super::fields::Fields;
 use super::source::{Source, looks_like_a_name};
 use super::text::format_time;
 use super::tokens::MIN_TOKEN_LIFE;
-use super::{Millis, Result, invalid};
+use super::{Millis, ProblemCode, Result, invalid};
+use crate::Code;
 use crate::option_table::is_same_choice;
 
 /// All of them together must fit in one row.
@@ -143,7 +144,12 @@ impl StoredSource {
             return Err(invalid!("A source's settings and secrets may take {MAX_STORED_BYTES} bytes at most."));
         }
         let Source { verifier, settings } = self.parse(name, now);
-        verifier.map_err(|problem| invalid!("{}", problem.message))?;
+        verifier.map_err(|problem| match problem.code {
+            ProblemCode::Core(Code::InvalidSecret) if self.secrets.is_empty() => {
+                invalid!("`secret` is missing. A new source needs one, and so does a source that changes its provider.")
+            }
+            _ => invalid!("{}", problem.message),
+        })?;
         if !settings.warnings.is_empty() {
             return Err(invalid!("One of the secrets does not suit this provider. Give each by itself to see why."));
         }

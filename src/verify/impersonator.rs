@@ -3,6 +3,7 @@
 use super::options::Options;
 use super::plan::TimePlace;
 use super::signer::Signer;
+use super::variant::Variant;
 use crate::document::Json;
 use crate::error::error;
 use crate::event::batch;
@@ -43,6 +44,13 @@ impl Impersonator {
         }
     }
 
+    /// From now on it signs in that way, if its secret allows.
+    pub fn follow(&mut self, variant: &Variant) {
+        for signer in self.legacy.iter_mut().chain([&mut self.current]) {
+            variant.choose_from(&mut signer.plans);
+        }
+    }
+
     pub fn sign(&self, unsigned: &Unsigned) -> Result<SignedRequest, Error> {
         let mut request = self.current.sign(unsigned)?;
         if let Some(legacy) = self.legacy.as_ref().filter(|_| request.body.is_none()) {
@@ -64,6 +72,11 @@ impl Impersonator {
     /// The headers in which the sender gives an event's id.
     pub fn id_headers(&self) -> impl Iterator<Item = &str> {
         alternatives(self.current.options.provider().events.id).filter(|place| is_header(place))
+    }
+
+    /// Whether hooksieve's own verifier reads this header of the provider's requests, other than to check a signature.
+    pub fn is_told_by(&self, header: &str) -> bool {
+        alternatives(self.current.options.provider().reads).chain(self.id_headers()).any(|name| name == header)
     }
 
     /// The least that a batch has before and after its items. `None` if the body is a batch already, or if the signer

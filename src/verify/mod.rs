@@ -23,6 +23,7 @@ mod signing;
 mod template;
 mod token;
 mod token_signer;
+mod variant;
 mod verified;
 mod verifier;
 
@@ -36,5 +37,6 @@ pub use options::Options;
 pub(crate) use proof::Proof;
 pub use provider_info::{ParameterInfo, ProviderInfo, providers};
 pub use signer::Signer;
+pub(crate) use variant::Variant;
 pub use verified::Verified;
 pub use verifier::Verifier;

@@ -9,6 +9,7 @@ use super::options::Options;
 use super::plan::{Plan, TimePlace};
 use super::proof::Proof;
 use super::template::first_value;
+use super::variant::Variant;
 use crate::document::Form;
 use crate::edition::{ALL_SCHEMES, Rare, rare};
 use crate::event::email::heading::Heading;
@@ -183,6 +184,10 @@ impl<'a> Verified<'a> {
     /// What a gateway says of the event, for the provider `hooksieve`: such as `source`, `senderId`, `stale` and `test`.
     pub fn gateway_facts(&self) -> Option<Vec<(Cow<'a, str>, Cow<'a, str>)>> {
         hooksieve::facts_of(&self.options.provider(), &self.incoming).map(|form| form.fields)
+    }
+
+    pub(crate) fn variant(&self) -> Option<Variant> {
+        Variant::of(self.plan()?, self.proof.plan_and_key().0 == 0, &self.options.provider(), &self.incoming)
     }
 
     /// For a provider that sends batches: the text before the first item and after the last, which are empty if this

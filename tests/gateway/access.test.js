@@ -25,6 +25,8 @@ const READ = [
     .flatMap((path) => [path, path.split("/")[0]])
     .concat("events/{id}/body event-types quarantine sources refusals alerts stats metrics emails me audit".split(" "))
     .map((path) => `GET /api/${path}`),
+  "GET /api/sources/{name}",
+  "POST /api/events/{id}/preview",
   "POST /api/replays/count",
   "POST /api/cancellations/count",
 ];

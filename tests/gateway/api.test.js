@@ -62,11 +62,17 @@ describe("API", { concurrency: 3 }, () => {
       tokens: (await gateway.ok("POST", "/api/tokens", { name: "old", scopes: ["read"] })).name,
       messages: "m1",
       endpoints: "app",
+      sources: (await gateway.ok("PUT", "/api/sources/added", { provider: "stripe", secret: "one" })).name,
       suppressions: "a@example.com",
     };
     const samples = { since: "", limit: "5", from: "2020-01-01", to: "2020-01-01" };
     const bodies = {
       putEndpoint: { url: origin.url, headers: { "x-key": "k" }, types: ["All", "*"] },
+      checkEndpoint: { url: origin.url, filter: ".a" },
+      putSource: { provider: "stripe", secret: ["one", "two"] },
+      checkSource: { provider: "stripe", shards: 2 },
+      rotateSourceSecret: { secret: "three" },
+      previewEvent: { filter: ".type", transform: ".data", url: origin.url, secret: SECRET },
       countReplay: { snapshot: true },
       replayEvent: { force: true },
       countCancellation: { snapshot: true },

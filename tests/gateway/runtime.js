@@ -24,7 +24,7 @@ export function newFolder() {
 }
 
 /** Bare workerd, with `main` under Cloudflare's limits. It announces its ports on descriptor 3. */
-export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, internet, inspect }) {
+export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, queues = {}, internet, inspect }) {
   const text = (value) => JSON.stringify(value);
   const external = (name, url) => `(name = "${name}", external = (address = "${new URL(url).host}", http = ()))`;
   const variable = ([name, value]) =>
@@ -33,6 +33,7 @@ export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, 
     ...Object.entries(vars).map(variable),
     ...objects.map(({ name, type }) => `(name = "${name}", durableObjectNamespace = "${type}")`),
     ...Object.keys(services).map((name) => `(name = "${name}", service = "${name}")`),
+    ...Object.keys(queues).map((name) => `(name = "${name}", queue = "${name}")`),
   ];
   const beside = (name) => join(import.meta.dirname, name);
   const files = {
@@ -56,7 +57,7 @@ export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, 
     worker,
     `(name = "data", disk = (path = "data", writable = true))`,
     internet ? external("internet", internet) : `(name = "internet", network = (allow = ["local"]))`,
-    ...Object.entries(services).map(([name, url]) => external(name, url)),
+    ...Object.entries({ ...services, ...queues }).map(([name, url]) => external(name, url)),
   ];
   writeFileSync(
     join(folder, "config.capnp"),

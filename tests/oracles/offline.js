@@ -10,7 +10,11 @@ function refuse(target) {
   throw new Error("These tests use no network.");
 }
 
-Socket.prototype.connect = refuse;
-globalThis.fetch = refuse;
+// A gateway that a test has started is on loopback.
+const [connect, send] = [Socket.prototype.connect, fetch];
+Socket.prototype.connect = function (...args) {
+  return args.flat()[0].host === "127.0.0.1" ? connect.apply(this, args) : refuse(args[0]);
+};
+globalThis.fetch = (url, init) => (String(url).startsWith("http://127.0.0.1:") ? send(url, init) : refuse(url));
 
 after(() => assert.deepEqual(tries, []));

@@ -13,10 +13,10 @@ function sampleOf({ provider, options }, { id, ms, note }) {
   return { headers, payload: body.startsWith("{") ? { ...JSON.parse(body), note } : body };
 }
 
-export async function newRound(sender, random) {
+export async function newRound(sender, random, now = NOW) {
   const key = sender.key(random);
   const indent = sender.compact ? 0 : random.pick([0, 0, 2]);
-  const ms = NOW - random.between(0, 3) * 1000;
+  const ms = now - random.between(0, 3) * 1000;
   const facts = {
     id: random.word(random.between(8, 50)),
     subject: random.word(20),

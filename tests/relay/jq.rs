@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hooksieve::relay::jq::{Input, MOST_STEPS, ParsedBody, Program};
 use serde_json::json;
@@ -55,6 +55,39 @@ fn a_filter_selects_if_any_result_is_true() {
         assert_eq!(selects(text, INVOICE), Ok(expected), "{text}");
     }
     assert_eq!(selects(".id.x", INVOICE), Err(r#"cannot index "evt_1" with "x""#.into()));
+}
+
+/// `. |` in front has the whole body parsed.
+#[wasm_bindgen_test(unsupported = test)]
+fn a_filter_decides_alike_on_the_parts_that_it_reads_and_on_the_whole() {
+    let mut random = fastrand::Rng::with_seed(16);
+    let bodies = [
+        r#"{"a":{"a":1,"b":[2,{"a":"b"},null]},"b":[[1],{"a":false,"b":{"a":1}}],"c":"a"}"#,
+        r#"{"a":null,"\u0062":{"a":1,"a":{"b":0}},"c":[]}"#,
+        r#"[{"a":[1,2]},1,"b"]"#,
+        r#"{"a":1} x"#,
+        "null",
+        "1",
+    ];
+    let mut path = || {
+        let steps = [".a", ".b", ".a", ".b", "[0]", "[1]", "[-1]", "[]", "[1:]", ".a?", "[.c]", "[7]"];
+        let path = String::from_iter((0..random.usize(1..4)).map(|_| steps[random.usize(..steps.len())]));
+        if path.starts_with('[') { format!(".{path}") } else { path }
+    };
+    let shapes =
+        ["X", "X == Y", "X and (Y | not)", "[X] | length > 1", "(X)? // Y", "select(X < Y)", "X as $x | Y == $x"];
+    let mut verdicts = BTreeSet::new();
+    for shape in shapes.iter().cycle().take(140) {
+        let text = shape.replace('X', &path()).replace('Y', &path());
+        let programs = [program(&text), program(&format!(". | ({text})"))];
+        for body in bodies {
+            let decide =
+                |program: &Program| with_input(body.as_bytes(), "", |it| program.selects(it, &mut { MOST_STEPS }));
+            assert_eq!(decide(&programs[0]), decide(&programs[1]), "{text} on {body}");
+            verdicts.insert(decide(&programs[0]).ok());
+        }
+    }
+    assert_eq!(verdicts.len(), 3);
 }
 
 #[wasm_bindgen_test(unsupported = test)]
@@ -130,7 +163,7 @@ fn input_past_a_limit_is_refused() {
         (json!(vec![0; 100_001]).to_string(), "more than 100000 values"),
         (json!("x".repeat(1 << 20)).to_string(), "is over 1048576 bytes"),
     ] {
-        let reason = selects("true", &body).unwrap_err();
+        let reason = selects(".", &body).unwrap_err();
         assert!(reason.contains(expected), "{reason}");
     }
     assert_eq!(selects("[.. | 1] | length == 64", &("[".repeat(64) + &"]".repeat(64))), Ok(true));

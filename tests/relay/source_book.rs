@@ -106,7 +106,7 @@ fn secrets_are_kept_for_the_same_provider_and_never_shown() {
 
     let respelt = put(json!({ "provider": "meta", "verifyToken": "hush-3" }), Some(&meta)).unwrap();
     assert_eq!(respelt.changes_from(&meta), ["verifyToken"]);
-    assert!(put(json!({ "provider": "github" }), Some(&meta)).err().unwrap().contains("secret is empty"));
+    assert!(put(json!({ "provider": "github" }), Some(&meta)).err().unwrap().contains("changes its provider"));
 }
 
 #[wasm_bindgen_test(unsupported = test)]

@@ -4,6 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 
 use super::sorted_form::{declare_form, sorted_fields};
 use super::vocabulary::*;
+use crate::edition::SIGNS;
 use crate::request::public_url::UrlParts;
 
 const BODY_HASH: &str = "bodySHA256";
@@ -48,6 +49,8 @@ pub(super) const TWILIO: Provider = Provider {
         own_answer: Some("Taking a call, or replying to a message, needs your server's TwiML."),
         ..Conversation::USUAL
     },
+    // The gateway passes it on, when it signs as Twilio.
+    reads: if SIGNS { "x-twilio-webhooks-signature-settings" } else { "" },
     prepare,
     ..Provider::DEFAULT
 };

@@ -14,7 +14,7 @@ use crate::relay::log::LogLine;
 use crate::relay::network::Network;
 use crate::relay::permit::{ServerWish, Wish};
 use crate::relay::registry::Registry;
-use crate::relay::{Millis, Problem, ProblemCode, Result, expectation};
+use crate::relay::{Millis, Problem, ProblemCode, Result, expectation, invalid};
 
 const UNPUBLISHED: &str = "The change is saved, but has not reached every shard yet. It is sent again until it has; \
                            meanwhile those shards deliver with the old settings and secret.";
@@ -114,9 +114,11 @@ fn save_change(
         Change::Delete => return registry.delete(name).map(|()| ChangedEndpoint::default()),
     };
     let known = registry.endpoint(endpoint.id).map(|known| &known.settings);
-    check_bindings(&endpoint.settings, known, context)?;
-    if !config.is_self_hosted {
-        check_reachable(&endpoint.settings, known, call.is_deployed)?;
+    let bound = check_bindings(&endpoint.settings, known, context);
+    if config.is_self_hosted {
+        bound.map_err(|_| invalid!("`service` and `queue` name Cloudflare's bindings, which this gateway lacks."))?;
+    } else {
+        bound.and_then(|()| check_reachable(&endpoint.settings, known, call.is_deployed))?;
     }
     let shows_secret = endpoint.secret() == new_secret || matches!(call.change, Change::Rotate);
     let secret = if shows_secret { Some(endpoint.secret().into()) } else { None };

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use jaq_json::{Map, Val};
 
 use super::json;
+use super::projection::Projection;
 use crate::Body;
 use crate::document::{BOM, Document, FormPolicy};
 use crate::relay::carried::{ShownHeaders, inflated};
@@ -13,7 +14,7 @@ use crate::relay::carried::{ShownHeaders, inflated};
 /// Also once it is inflated.
 pub const MAX_INPUT_BYTES: usize = 1024 * 1024;
 
-/// Its body is parsed once, for all the programs that are run on it.
+/// Its body is parsed whole at most once, for all the programs that are run on it.
 pub struct Input<'a> {
     pub source: &'a str,
     pub event_type: Option<&'a str>,
@@ -29,9 +30,15 @@ pub struct Input<'a> {
 pub struct ParsedBody(OnceCell<Result<(Val, usize), String>>);
 
 impl Input<'_> {
-    pub(super) fn payload(&self) -> Result<&(Val, usize), String> {
+    /// With the length of its text. It may lack what is outside the projection.
+    pub(super) fn payload(&self, projection: Option<&Projection>) -> Result<(Val, usize), String> {
+        let size = self.body.size();
+        let parse_part = |projection: &Projection| projection.parse(str::from_utf8(self.body.bytes()).ok()?);
+        if let Some(part) = projection.filter(|_| size <= MAX_INPUT_BYTES).and_then(parse_part) {
+            return Ok((part, size));
+        }
         let parsed = self.parsed.0.get_or_init(|| self.parse().map_err(|fault| format!("the body {fault}")));
-        parsed.as_ref().map_err(Clone::clone)
+        parsed.clone()
     }
 
     pub(super) fn all_headers(&self) -> Val {

@@ -15,6 +15,11 @@ pub fn parse(text: &str) -> Result<Val, String> {
     if !is_json(text) {
         return Err("is not JSON".into());
     }
+    parse_valid(text)
+}
+
+/// For a text that is known to be JSON.
+pub fn parse_valid(text: &str) -> Result<Val, String> {
     check_limits(text.as_bytes())?;
     jaq_json::read::parse_single(text.as_bytes()).map_err(|_| "has half of a UTF-16 pair in a string".into())
 }

@@ -20,7 +20,7 @@ const BYTES_PER_STEP: usize = 4;
 const MAX_WEIGHT: usize = 500_000;
 
 /// Of terms that are being evaluated one inside another. The wasm's stack must hold them.
-const MAX_NESTING: usize = 400;
+const MAX_RUNNING_TERMS: usize = 400;
 
 /// From here on, different integers equal one float.
 const INEXACT_FROM: f64 = 9_007_199_254_740_992.0;
@@ -117,7 +117,7 @@ impl Meter {
 
     pub fn nested<T>(&self, levels: usize, work: impl FnOnce() -> Option<T>) -> Option<T> {
         let outer = self.nesting.replace(self.nesting.get() + levels);
-        let result = if outer + levels > MAX_NESTING { self.stop("it is nested too deeply") } else { work() };
+        let result = if outer + levels > MAX_RUNNING_TERMS { self.stop("it is nested too deeply") } else { work() };
         self.nesting.set(outer);
         result
     }

@@ -12,14 +12,11 @@ use jaq_core::path::{Part, Path};
 use super::guards::Guard;
 use super::library::Function;
 use super::operators::{name_of_comparison, name_of_math};
-use super::syntax::Mistake;
+use super::syntax::{MAX_NESTING, Mistake};
 
 type Term<'a> = parse::Term<&'a str>;
 type Def<'a> = parse::Def<&'a str>;
 type Rewritten<'a, T = Term<'a>> = Result<T, Mistake<'a>>;
-
-/// Of terms within terms, where each further item of a list, object or pattern counts as within the last.
-const MAX_NESTING: usize = 150;
 
 const UNBOUNDED: [&str; 6] = ["range", "repeat", "while", "until", "recurse", "combinations"];
 const OUTSIDE: [&str; 10] =
@@ -54,8 +51,7 @@ impl<'a, 'b> Metering<'a, 'b> {
 
     fn within<T>(&mut self, levels: usize, work: impl FnOnce(&mut Self) -> Rewritten<'a, T>) -> Rewritten<'a, T> {
         if self.nesting + levels > MAX_NESTING {
-            let what = format!("it is nested more than {MAX_NESTING} levels deep, or has a list as long");
-            return Err(Mistake { at: None, what });
+            return Err(Mistake::too_deep());
         }
         self.nesting += levels;
         let result = work(self);

@@ -9,6 +9,7 @@ mod metering;
 mod operators;
 mod paths;
 mod program;
+mod projection;
 mod regex;
 mod syntax;
 
@@ -21,6 +22,7 @@ use jaq_json::Val;
 use super::text::clip;
 pub use input::{Input, MAX_INPUT_BYTES, ParsedBody};
 use meter::{Meter, Metered, Run};
+use program::Compiled;
 pub use program::Program;
 
 /// For one program on one event. A larger event may take more, up to the most.
@@ -48,7 +50,8 @@ pub fn most_output_for(input_bytes: usize) -> usize {
 impl Program {
     /// Whether any result is neither false nor null. The steps that it takes come out of `allowance`.
     pub fn selects(&self, input: &Input, allowance: &mut usize) -> Result<bool, String> {
-        self.run(input, allowance, |results, _| {
+        let compiled = self.runnable()?;
+        compiled.run(input, input.payload(compiled.projection.as_ref())?, allowance, |results, _| {
             let mut deciding = results.filter(|result| result.as_ref().map_or(true, Val::as_bool));
             deciding.next().transpose().map(|found| found.is_some())
         })
@@ -56,8 +59,9 @@ impl Program {
 
     /// Its one result, as JSON.
     pub fn transform(&self, input: &Input) -> Result<String, String> {
-        let most = most_output_for(input.payload()?.1);
-        self.run(input, &mut { MOST_STEPS }, |results, meter| {
+        let payload = input.payload(None)?;
+        let most = most_output_for(payload.1);
+        self.runnable()?.run(input, payload, &mut { MOST_STEPS }, |results, meter| {
             let result = results.next().ok_or("it gave no result. To leave events out, use a filter")??;
             if results.next().transpose()?.is_some() {
                 return Err("it gave more than one result. To send them as a list, put it in [ ]".into());
@@ -70,20 +74,26 @@ impl Program {
         })
     }
 
+    /// It compiled when it was saved, so only a later release's stricter rules could fail it.
+    fn runnable(&self) -> Result<&Compiled, String> {
+        self.compiled().map_err(|mistake| format!("it {}", mistake.trim_end_matches('.')))
+    }
+}
+
+impl Compiled {
     fn run<T>(
         &self,
         input: &Input,
+        (payload, bytes): (Val, usize),
         allowance: &mut usize,
         take: impl FnOnce(Results, &Meter) -> Result<T, String>,
     ) -> Result<T, String> {
-        let compiled = self.compiled().map_err(|mistake| format!("it {}", mistake.trim_end_matches('.')))?;
-        let (payload, bytes) = input.payload()?;
-        let steps = steps_for(*bytes).min(*allowance);
+        let steps = steps_for(bytes).min(*allowance);
         let (meter, text) = (Meter::new(steps), |text: &str| Val::from(text.to_owned()));
-        let headers = if compiled.reads_headers { input.all_headers() } else { Val::Null };
+        let headers = if self.reads_headers { input.all_headers() } else { Val::Null };
         let variables = Vars::new([text(input.source), input.event_type.map_or(Val::Null, text), headers]);
-        let context = Ctx::<Metered>::new(Run { program: &compiled.filter.lut, meter: &meter }, variables);
-        let mut results = compiled.filter.id.run((context, payload.clone())).map(|result| {
+        let context = Ctx::<Metered>::new(Run { program: &self.filter.lut, meter: &meter }, variables);
+        let mut results = self.filter.id.run((context, payload)).map(|result| {
             result.map_err(|exception| exception.get_err().map_or_else(|_| "it was ended".into(), |it| start_of(&it)))
         });
         let taken = take(&mut results, &meter);

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::library;
 use super::meter::Metered;
 use super::metering::Metering;
+use super::projection::Projection;
 use super::syntax::{self, Mistake};
 
 /// In the order in which `Compiled::filter` takes their values.
@@ -30,6 +31,8 @@ pub struct Program {
 pub(super) struct Compiled {
     pub filter: Filter<Metered>,
     pub reads_headers: bool,
+    /// What it reads of the body as a filter, if that is not all.
+    pub projection: Option<Projection>,
 }
 
 impl Program {
@@ -62,7 +65,9 @@ impl std::fmt::Debug for Program {
 fn compile(text: &str) -> Result<Compiled, Mistake<'_>> {
     let functions = library::functions();
     let mut metering = Metering::new(&functions, library::definitions());
-    let body = metering.term(syntax::parse(text)?)?;
+    let term = syntax::parse(text)?;
+    // Second, since it recurses, and only `metering` limits the nesting.
+    let (body, projection) = (metering.term(term.clone())?, Projection::of_filter(&term));
     let Metering { mut used, reads_headers, .. } = metering;
     used.push(Def { name: MAIN, args: Vec::new(), body });
 
@@ -70,7 +75,7 @@ fn compile(text: &str) -> Result<Compiled, Mistake<'_>> {
     let modules = Loader::new(used).load(&arena, File { code: MAIN, path: () }).map_err(|_| unknown())?;
     let compiler = Compiler::default().with_funs(functions.into_iter().map(|(_, function)| function));
     match compiler.with_global_vars(VARIABLES).compile(modules) {
-        Ok(filter) => Ok(Compiled { filter, reads_headers }),
+        Ok(filter) => Ok(Compiled { filter, reads_headers, projection }),
         Err(errors) => {
             let (name, _) = errors.iter().flat_map(|(_, names)| names).next().ok_or_else(unknown)?;
             let start = name.as_ptr().addr().wrapping_sub(text.as_ptr().addr());

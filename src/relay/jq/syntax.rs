@@ -8,8 +8,12 @@ use crate::relay::text::clip;
 
 pub const MAX_PROGRAM_BYTES: usize = 4096;
 
-/// jaq's lexer recurses at each bracket, and its parser at most once for each token.
+/// Of terms within terms, where each further item of a list, object or pattern counts as within the last.
+pub const MAX_NESTING: usize = 150;
+
+/// jaq's lexer recurses at each bracket. Its parser does too, and at each of these words, and a little at an operator.
 const MAX_BRACKETS: usize = 256;
+const OPENING_WORDS: [&str; 9] = ["-", "try", "catch", "if", "reduce", "foreach", "label", "def", "as"];
 const MAX_TOKENS: usize = 1000;
 
 pub struct Mistake<'a> {
@@ -34,7 +38,7 @@ pub fn parse(text: &str) -> Result<Term<&str>, Mistake<'_>> {
             _ => Mistake::expected(expected.as_str(), rest),
         })
     })?;
-    check_tokens(&tokens, &mut 0)?;
+    check_tokens(&tokens, 0, &mut 0)?;
     Parser::new(&tokens).parse(Parser::term).map_err(|errors| {
         errors.first().map_or_else(unknown, |(expected, found)| {
             let expected = if matches!(expected, Expect::Nothing) { "operator, or the end" } else { expected.as_str() };
@@ -46,6 +50,10 @@ pub fn parse(text: &str) -> Result<Term<&str>, Mistake<'_>> {
 impl<'a> Mistake<'a> {
     pub fn at(part: &'a str, what: String) -> Self {
         Self { at: Some(part), what }
+    }
+
+    pub fn too_deep() -> Self {
+        Self { at: None, what: format!("it is nested more than {MAX_NESTING} levels deep, or has a list as long") }
     }
 
     /// Ends a sentence that starts with the program's name.
@@ -65,17 +73,19 @@ impl<'a> Mistake<'a> {
     }
 }
 
-fn check_tokens<'a>(tokens: &[Token<&'a str>], count: &mut usize) -> Result<(), Mistake<'a>> {
+fn check_tokens<'a>(tokens: &[Token<&'a str>], mut nesting: usize, count: &mut usize) -> Result<(), Mistake<'a>> {
     for Token(text, kind) in tokens {
         *count += 1;
+        nesting += usize::from(OPENING_WORDS.contains(text));
         match kind {
+            _ if nesting > MAX_NESTING => return Err(Mistake { at: Some(text), ..Mistake::too_deep() }),
             _ if *count > MAX_TOKENS => return Err(Mistake::at(text, format!("it has more than {MAX_TOKENS} parts"))),
             Tok::Num if text.len() > MAX_DIGITS => return Err(Mistake::at(text, "the number is too long".into())),
-            Tok::Block(inner) => check_tokens(inner, count)?,
+            Tok::Block(inner) => check_tokens(inner, nesting + 1, count)?,
             Tok::Str(parts) => {
                 for part in parts {
                     match part {
-                        StrPart::Term(inner) => check_tokens(std::slice::from_ref(inner), count)?,
+                        StrPart::Term(inner) => check_tokens(std::slice::from_ref(inner), nesting, count)?,
                         _ => *count += 1,
                     }
                 }

@@ -6,7 +6,7 @@ use super::{EVENT_ID_HEADER, Headers, Parcel, Post};
 use crate::relay::carried::{BatchFrame, ENCODING_HEADER, METHOD_HEADER, QUERY_HEADER, inflated};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::{Millis, Result, invalid};
-use crate::verify::Impersonator;
+use crate::verify::{Impersonator, Variant};
 use crate::{Body, Error, Options, Unsigned};
 
 /// Of a body that is changed on its way, and so is held in memory several times over.
@@ -27,7 +27,11 @@ pub fn sign(
 ) -> Result<Option<Vec<u8>>> {
     let cannot = |error: Error| invalid!("It cannot be signed as its sender would. {}", error.message());
     let scheme = scheme_of(parcel, scheme).map_err(cannot)?;
-    let sender = Impersonator::new(&scheme, &endpoint.signing_secrets(now)).map_err(cannot)?;
+    let mut sender = Impersonator::new(&scheme, &endpoint.signing_secrets(now)).map_err(cannot)?;
+    if let Some(variant) = parcel.note::<Variant>() {
+        sender.follow(&variant);
+        post.headers.extend(variant.announcements);
+    }
     if body.size() > MAX_REWRITTEN_BYTES && sender.rewrites_bodies() {
         return Err(invalid!("This sender signs inside the body, which is done only for bodies of up to 4 MiB."));
     }
@@ -53,10 +57,14 @@ pub fn sign(
 
     post.url = signed.url.unwrap_or_default();
     post.headers = Headers::from_iter(signed.headers);
+    // None of the gateway's own headers may give the event another dedup key than it has when it comes directly.
     if TWIN_HEADERS[2].iter().any(|name| post.headers.contains_key(*name)) {
         add_twins(&mut post.headers);
-    } else {
+    } else if !sender.is_told_by("webhook-id") {
         post.headers.entry("webhook-id".into()).or_insert_with(|| parcel.webhook_id().into());
+    }
+    if sender.is_told_by("hooksieve-source") {
+        post.headers.remove("hooksieve-source");
     }
     post.headers.insert(EVENT_ID_HEADER.into(), parcel.id.clone());
     Ok(signed.body.or(new_body))
@@ -79,8 +87,7 @@ fn plain_body(parcel: &Parcel, headers: &mut Headers, sender: &Impersonator, bod
     }
     // An earlier release noted no frame.
     let least = || Some(BatchFrame { texts: sender.least_batch_frame(body)?, content_type: None });
-    let noted = parcel.shown_headers.as_ref().and_then(|shown| shown.note());
-    let BatchFrame { texts: [before, after], content_type } = noted.or_else(least)?;
+    let BatchFrame { texts: [before, after], content_type } = parcel.note().or_else(least)?;
     headers.extend(content_type.map(|value| ("content-type".into(), value)));
     (!before.is_empty() || !after.is_empty()).then(|| [before.as_bytes(), body.bytes(), after.as_bytes()].concat())
 }

@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::attempt::TRANSFORM_FAILED;
-use super::carried::{ENCODING_HEADER, QUERY_HEADER, ShownHeaders};
+use super::carried::{ENCODING_HEADER, Note, QUERY_HEADER, ShownHeaders};
 use super::endpoint::{Endpoint, Format};
 use super::jq::{Input, ParsedBody};
 use super::{Millis, Result, invalid};
@@ -127,6 +127,10 @@ impl Parcel {
         self.headers.retain(|name, _| name != ENCODING_HEADER && name != QUERY_HEADER);
         self.subject.take_if(|subject| !json.contains(subject.as_str()));
         Ok(Some(json.into()))
+    }
+
+    fn note<N: Note>(&self) -> Option<N> {
+        self.shown_headers.as_ref()?.note()
     }
 
     fn webhook_id(&self) -> &str {
