@@ -89,7 +89,7 @@ function Settings({ name, texts, headerNames }: { name: string; texts: Texts; he
     <>
       <Field
         label={LABELS.url}
-        hint={hasQueue ? "Not needed: its events go to the queue." : "Or name a queue, under Advanced."}
+        hint={hasQueue ? "Not needed: its events go to the queue." : "Not needed if you name a queue, further down."}
       >
         <input
           name="url"

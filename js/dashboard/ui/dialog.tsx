@@ -71,6 +71,9 @@ export function Dialog({ title, submit, closeLabel, isPrecious = false, children
   useLayoutEffect(() => {
     const element = dialog.current!;
     element.showModal();
+    // Chromium focuses a body that scrolls, in place of its first field.
+    if (document.activeElement?.matches(".dialog-body"))
+      element.querySelector<HTMLElement>("input, select, textarea")?.focus();
     // Closing, unlike removing, gives the focus back.
     return () => element.close();
   }, []);
