@@ -94,6 +94,11 @@ export const seeds: Record<string, () => Seed[]> = {
       { url: "http://[::1]:1/a", types: ["a.*"], sources: ["*"], retry: [1, 2.5], headers: { "X-A": "b" }, timeout: 1 },
       { url: "https://a.example", secret: "s", format: "timestamped-hmac", rateLimit: 2, ordered: true, service: "S" },
     ),
+  programs() {
+    const cases = readFileSync(new URL("../relay/jq_cases.txt", fixtures), "utf8").split("\n");
+    const body = '{"id":"a1","created":1.5,"data":{"object":{"id":"b","lines":[{"n":3},{"n":12345678901234567890}]}}}';
+    return cases.map((line) => `${line.split(" ==> ")[0]}\n${body}`);
+  },
   cursors: () => [
     "a1_0_0-5f_1-60",
     "d1_1fffffffffffff_2-1",

@@ -552,6 +552,8 @@ export interface components {
       data: components["schemas"]["Source"][];
       /** @description Mistakes in the configuration outside any one source. */
       errors: string[];
+      /** @description Where senders reach the gateway. A new source's URL will be this and `/in/<name>`. */
+      origin: string;
     };
     Refusal: {
       /**

@@ -14,9 +14,12 @@ const ENTRY = join(root, "js", "worker", "index.ts");
 /** The others are listed in the wasm itself, and the glue's abort handler adds this one. */
 const FEATURES = ["--enable-exception-handling"];
 
+/** LLVM's own are 325 and 250. With less, there is less for a new isolate to compile, and ingest is no slower. */
+const LESS_INLINING = ["inlinehint-threshold", "inline-threshold"].map((name) => `-Cllvm-args=-${name}=120`);
+
 function buildOptimised(): void {
   step("Compiling the Worker");
-  run("cargo", ["build", "--release", ...CARGO_SELECTION]);
+  run("cargo", ["rustc", "--release", ...CARGO_SELECTION, "--crate-type", "cdylib", "--", ...LESS_INLINING]);
   step("Optimising the Worker");
   const bound = boundOnce("release", (wasm) => {
     // --debuginfo keeps the function names, for stack traces.

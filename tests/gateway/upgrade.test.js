@@ -272,6 +272,23 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     assert.deepEqual(new Set(numbers(origin.requests)), new Set([2, 1]));
   });
 
+  test("never lets old code send what a transform removes, and keeps stored sources through a rollback", async (t) => {
+    const { gateway, origin } = await setUp(t, { ...withOld("shards"), endpoint: { transform: "{n}" } });
+    await gateway.ok("PUT", "/api/sources/stored", { ...SOURCE, secret: SECRET });
+    await gateway.send("main", { n: 0, email: "ada@example.com" });
+
+    await gateway.restart(ALL_OLD);
+    // This has old code write the registry and every assignment again, without what it does not know.
+    await gateway.ok("PUT", "/api/endpoints/other", { url: origin.url, types: ["none"] });
+    await gateway.send("main", { n: 1, email: "ada@example.com" });
+    assert.equal((await gateway.events("status=parked")).length, 2);
+
+    await gateway.restart(ALL_NEW);
+    await gateway.send("stored", { n: 2, email: "ada@example.com" });
+    const bodies = (await origin.received(3)).map(({ body }) => String(body));
+    assert.deepEqual(bodies.sort(), ['{"n":0}', '{"n":1}', '{"n":2}']);
+  });
+
   test("brings into force a concurrency that was set while the shards were old", async (t) => {
     const options = { ...withOld("shards"), sources, endpoint: { timeout: 60 }, handler: () => "hang" };
     const { gateway, origin } = await setUp(t, options);

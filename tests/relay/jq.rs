@@ -108,7 +108,7 @@ fn a_form_is_an_object_of_its_fields() {
 #[wasm_bindgen_test(unsupported = test)]
 fn a_mistake_is_refused_with_its_place() {
     for (text, expected) in [
-        ("def f: f; f", "line 1, column 5: `def` is not allowed"),
+        ("def f: f; f", "line 1, column 1: `def` is not allowed"),
         (".a |\n  [range(1e9)]", "line 2, column 4: `range` is not allowed"),
         (r#""é\(repeat(1))""#, "line 1, column 5: `repeat` is not allowed"),
         ("until(false; .)", "column 1: `until` is not allowed"),

@@ -17,8 +17,8 @@ const HIDES_A_STORED_ONE: &str = "A source of this name was also made through th
 
 pub async fn list(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {
     fields.finish()?;
-    let config = request.current_config().await?;
-    ok(&json!({ "data": views(request, &config).await?, "errors": config.errors }))
+    let (config, origin) = (request.current_config().await?, request.invocation.origin());
+    ok(&json!({ "data": views(request, &config).await?, "errors": config.errors, "origin": origin }))
 }
 
 pub async fn get(request: &ApiRequest<'_>, fields: Fields) -> Result<Response> {

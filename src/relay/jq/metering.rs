@@ -12,7 +12,7 @@ use jaq_core::path::{Part, Path};
 use super::guards::Guard;
 use super::library::Function;
 use super::operators::{name_of_comparison, name_of_math};
-use super::syntax::{MAX_NESTING, Mistake};
+use super::syntax::{MAX_NESTING, Mistake, NO_DEFINITIONS};
 
 type Term<'a> = parse::Term<&'a str>;
 type Def<'a> = parse::Def<&'a str>;
@@ -94,10 +94,7 @@ impl<'a, 'b> Metering<'a, 'b> {
                 let branches = branches.collect::<Rewritten<_>>()?;
                 Ok(wrap(Guard::Step, Term::IfThenElse(branches, otherwise.map(|it| this.boxed(it)).transpose()?)))
             })?,
-            Term::Def(definitions, _) => {
-                let what = "`def` is not allowed, since a function could call itself without end".into();
-                return Err(Mistake { at: definitions.first().map(|first| first.name), what });
-            }
+            Term::Def(..) => return Err(Mistake { at: None, what: NO_DEFINITIONS.into() }),
             Term::Call(name, _) if name.starts_with('_') && self.parameters.is_none() => return Err(refusal(name)),
             Term::Call(name, arguments) => self.call(name, arguments)?,
             Term::Path(start, path) => self.within(path.0.len(), |this| this.path(*start, path))?,

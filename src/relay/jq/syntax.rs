@@ -16,6 +16,8 @@ const MAX_BRACKETS: usize = 256;
 const OPENING_WORDS: [&str; 9] = ["-", "try", "catch", "if", "reduce", "foreach", "label", "def", "as"];
 const MAX_TOKENS: usize = 1000;
 
+pub const NO_DEFINITIONS: &str = "`def` is not allowed, since a function could call itself without end";
+
 pub struct Mistake<'a> {
     /// The part of the text at which it is, where that is known.
     pub at: Option<&'a str>,
@@ -74,6 +76,10 @@ impl<'a> Mistake<'a> {
 }
 
 fn check_tokens<'a>(tokens: &[Token<&'a str>], mut nesting: usize, count: &mut usize) -> Result<(), Mistake<'a>> {
+    // By itself the word can be an object's key.
+    if let Some([first, _]) = tokens.windows(2).find(|pair| pair[0].0 == "def" && !matches!(pair[1].1, Tok::Sym)) {
+        return Err(Mistake::at(first.0, NO_DEFINITIONS.into()));
+    }
     for Token(text, kind) in tokens {
         *count += 1;
         nesting += usize::from(OPENING_WORDS.contains(text));

@@ -158,7 +158,9 @@ impl<T: Tables> Engine<T> {
             if flight.fresh_starts == endpoint.fresh_starts {
                 throttle::note_verdict(lane, outcome.verdict(), now);
             }
-            lane.response_time.record(outcome.attempt.duration_ms);
+            if !outcome.is_unsent {
+                lane.response_time.record(outcome.attempt.duration_ms);
+            }
             // A 410 has an alert of its own.
             if outcome.verdict() != Verdict::Gone {
                 lane.health.record_attempt(outcome.attempt.succeeded(), now);
