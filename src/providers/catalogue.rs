@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use super::Provider;
-use super::coded::CODED;
+use super::coded::{CODED, hooksieve};
 use super::declaration::Declaration;
 use crate::Error;
+use crate::edition::VERIFIES;
 use crate::error::error;
 use crate::option_table::{Mistake, is_same_choice};
 
@@ -33,9 +34,12 @@ pub(crate) fn find_preset(name: &str) -> Result<Preset, Error> {
         return Ok(preset);
     }
     let declaration = DECLARATIONS.split('\n').nth(position).unwrap_or_default();
-    let coded = CODED.iter().find(|coded| coded.name == name).unwrap_or(&Provider::DEFAULT);
+    let mut coded = *CODED.iter().find(|coded| coded.name == name).unwrap_or(&Provider::DEFAULT);
+    if VERIFIES && name == hooksieve::NAME {
+        coded.events.complete = Some(|incoming, event| hooksieve::complete(incoming, event, find_preset));
+    }
     let declaration =
-        Mistake::or(declaration, |table| Box::new(Declaration::read(name.into(), table, *coded, find_preset)))
+        Mistake::or(declaration, |table| Box::new(Declaration::read(name.into(), table, coded, find_preset)))
             .map_err(|fault| error!(InvalidConfig, "{name}.toml: {}", fault.message()))?;
     // Kept for good, so that a preset costs a request no more than a constant would.
     let declaration = Box::leak(declaration);

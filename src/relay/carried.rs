@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::extra_headers::is_reserved_header;
-use super::privacy::{query_without_secrets, storable_value};
+use super::privacy::{holds_secret, query_without_secrets, storable_value};
 use super::text::{MAX_LABEL_BYTES, clip};
 use crate::verify::{Variant, deflated_part, inflate};
 use crate::{Body, Request, Verified, Verifier};
@@ -24,6 +24,18 @@ const CUT_MARK: &str = ":";
 
 /// It is stored with every item too.
 const MAX_FRAME_BYTES: usize = 1024;
+
+/// Headers that no verifier of ours reads, but that a sender's own library or sample code may insist on. Pusher's key
+/// is the public one.
+const COMPANIONS: [(&str, &[&str]); 7] = [
+    ("bitbucket", &["x-attempt-number"]),
+    ("box", &["box-delivery-id", "box-signature-version", "box-signature-algorithm"]),
+    ("bunny-stream", &["x-bunnystream-signature-version", "x-bunnystream-signature-algorithm"]),
+    ("cursor", &["x-webhook-event"]),
+    ("pusher", &["x-pusher-key"]),
+    ("sentry", &["request-id"]),
+    ("stream-chat", &["x-webhook-attempt"]),
+];
 
 type Headers = BTreeMap<String, String>;
 
@@ -58,6 +70,25 @@ pub struct BatchFrame {
     pub content_type: Option<String>,
 }
 
+/// The request's `COMPANIONS`, which only an endpoint in the sender's format gets.
+#[derive(Serialize, Deserialize)]
+pub struct Companions(pub Headers);
+
+impl Companions {
+    fn of(request: &Request, provider: &str, secrets: &[&str]) -> Option<Self> {
+        let (_, names) = COMPANIONS.iter().find(|(name, _)| *name == provider)?;
+        let is_kept = |name, value: &str| {
+            names.contains(&name) && value.len() <= MAX_LABEL_BYTES && !holds_secret(value, secrets)
+        };
+        let kept = request.headers.iter().filter(|(name, value)| is_kept(*name, value));
+        Some(Self(kept.map(|(name, value)| ((*name).into(), (*value).into())).collect()))
+    }
+}
+
+impl Note for Companions {
+    const START: &str = ":with ";
+}
+
 impl Note for Variant {
     const START: &str = ":signed ";
 }
@@ -82,6 +113,9 @@ impl Carried {
         if let Some(mut variant) = verified.variant() {
             variant.announcements.retain(|(_, value)| value.len() <= MAX_LABEL_BYTES);
             shown_headers = shown_headers.with_note(&variant);
+        }
+        if let Some(companions) = Companions::of(request, verifier.provider_name(), &secrets) {
+            shown_headers = shown_headers.with_note(&companions);
         }
         if let Some(encoding) = verified.content_encoding() {
             headers.insert(ENCODING_HEADER.into(), clip(encoding, MAX_LABEL_BYTES).into());

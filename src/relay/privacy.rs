@@ -80,7 +80,7 @@ fn is_credential_name(name: &str) -> bool {
 }
 
 /// As it is written, or once it is unescaped.
-fn holds_secret(text: &str, secrets: &[&str]) -> bool {
+pub fn holds_secret(text: &str, secrets: &[&str]) -> bool {
     let holds = |text: &str| secrets.iter().any(|secret| holds_plainly(text, secret));
     holds(text)
         || text.contains(['%', '+']) && {

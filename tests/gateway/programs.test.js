@@ -224,8 +224,18 @@ describe("a queue", () => {
       [null, 202],
     );
     assert.deepEqual(JSON.parse(queue.requests[1].body), {
-      ...{ id, eventId: id, source: "main", type: "a.b", senderId: "msg_a", subject: null, occurredAt: null },
-      ...{ attempt: 2, stale: false, test: false, contentType: "application/json", headers: {} },
+      id,
+      eventId: id,
+      source: "main",
+      type: "a.b",
+      senderId: "msg_a",
+      subject: null,
+      occurredAt: null,
+      attempt: 2,
+      stale: false,
+      test: false,
+      contentType: "application/json",
+      headers: {},
       body: '{"type":"a.b","id":820982911946154508123}',
     });
     assert.equal((await gateway.ok("POST", "/api/endpoints/q/test")).delivered, true);

@@ -113,6 +113,7 @@ describe("a stored source", { concurrency: 4 }, () => {
     assert.deepEqual(check, { exists: true, changes: ["shards", "secret"], warnings: [] });
     await gateway.probe("control", { failing: "INTO meta" });
     assert.equal((await put(STRIPE)).status, 503);
+    await gateway.probe("control", { failing: null });
     assert.equal(await statusOf(gateway, "billing", { ...STRIPE, secret: "later" }), 200);
   });
 

@@ -81,10 +81,9 @@ describe("through the gateway", { skip: build !== "node" && "the gateway has one
           for (const { url, headers, body } of await arrived(({ url }) => url.startsWith(`/s${index}?own=1`))) {
             const request = { url: origin.url + url, headers, body: String(body) };
             if (sender.accepts) assert.equal(await sender.accepts(request, otherKey), true);
-            assert.deepEqual(
-              Object.keys(sent.headers).filter((name) => !(name.toLowerCase() in headers)),
-              [],
-            );
+            const missing = Object.keys(sent.headers).filter((name) => !(name.toLowerCase() in headers));
+            // The endpoint has one key, where this sender had two.
+            assert.deepEqual(missing, sender.name === "docusign, second key" ? ["x-docusign-signature-2"] : []);
             resigned.push(...(await receive({ sender, key: otherKey }, { ...request, now: Date.now() })).events);
           }
           const keyOf = (event) => infoOf(sender).dedup !== "none" && event.dedupKey;

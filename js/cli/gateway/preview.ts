@@ -7,7 +7,7 @@ import { connect, CONNECTION_OPTIONS, type Gateway, TOKEN_HELP, warn } from "./c
 import { eventColumns } from "./describe.ts";
 import { LABEL_OPTIONS, readFilter } from "./filter.ts";
 import { explainAge } from "./older.ts";
-import { selects } from "./patterns.ts";
+import { selects } from "../../gateway-patterns.ts";
 import { PROGRAM_OPTIONS, readPrograms } from "./programs.ts";
 
 const MAX_PREVIEWED = 100;

@@ -14,7 +14,7 @@ import { Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
 import { Loaded, Notice, Warnings } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Status, Time } from "../ui/values.tsx";
-import { selects } from "./patterns.ts";
+import { selects } from "../../gateway-patterns.ts";
 
 const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
 

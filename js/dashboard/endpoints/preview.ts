@@ -4,7 +4,7 @@ import type { Check, Endpoint, EventPage, Preview, StoredEvent } from "../../gat
 import { path } from "../../gateway-helpers.ts";
 import { type ApiError, ask, get } from "../lib/api.ts";
 import { type Trial, useTrial } from "../lib/resource.ts";
-import { inclusions, selects } from "./patterns.ts";
+import { inclusions, selects } from "../../gateway-patterns.ts";
 
 const MOST_TRIED = 5;
 /** A listing takes one source and one type, so a list of them takes a search for each. */

@@ -6,7 +6,7 @@ import { get } from "../lib/api.ts";
 import { useOnce } from "../lib/resource.ts";
 import { ENDPOINT_LABELS } from "../lib/words.ts";
 import { Checkbox, CheckboxGroup, Field, VERBATIM } from "../ui/fields.tsx";
-import { matches } from "./patterns.ts";
+import { matches } from "../../gateway-patterns.ts";
 
 const MOST_SUGGESTED = 12;
 

@@ -4,7 +4,7 @@ import { links } from "../lib/router.ts";
 import { Time } from "../ui/values.tsx";
 
 /** How the errors start of the attempts in which no server was asked. */
-const UNSENT = /^(The transform failed|It cannot be signed|A queue takes|The queue did not)/;
+const UNSENT = /^(The transform failed|It cannot be signed|This sender signs inside|A queue takes|The queue did not)/;
 
 interface AttemptProps {
   attempt: Attempt;

@@ -62,7 +62,7 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
         <Notice
           tone="warn"
           action={
-            <Button needs="admin" kind="primary" onClick={addSource}>
+            <Button needs="admin" kind="primary" onClick={() => addSource(sources)}>
               Add a source
             </Button>
           }
@@ -79,9 +79,9 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
   );
 }
 
-async function addSource(): Promise<void> {
+async function addSource(sources: SourceList): Promise<void> {
   await navigateAndWait("#/sources");
-  openDialog(<AddSourceDialog others={[]} />);
+  openDialog(<AddSourceDialog to={sources} />);
 }
 
 function SourceNotice({ of: source }: { of: Source }) {

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { Source } from "../../gateway-api.ts";
+import type { Source, SourceList } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { type ApiError, get } from "../lib/api.ts";
 import { change } from "../lib/change.ts";
@@ -11,16 +11,16 @@ import { FirstEventDialog } from "./first-event.tsx";
 import { type Preset, presetOf } from "./preset.ts";
 import { ProviderPicker } from "./provider-picker.tsx";
 import { AdvancedFields, ProviderFields } from "./source-fields.tsx";
-import { changedKeys, readSecrets, readSettings, textOf, withChanges } from "./source-input.ts";
+import { changedKeys, readSecrets, readSettings, withChanges } from "./source-input.ts";
 
-export function AddSourceDialog({ others }: { others: Source[] }) {
-  const taken = others.map(({ name }) => name);
+export function AddSourceDialog({ to: sources }: { to: SourceList }) {
+  const taken = sources.data.map(({ name }) => name);
   const { preset, chosen, choose } = useProvider(undefined);
   const [typedName, setTypedName] = useState<string>();
   const [publicUrl, setPublicUrl] = useState("");
   const name = typedName ?? freeName(preset?.name ?? "", taken);
   const isTaken = taken.includes(name.trim());
-  const url = futureUrl(name.trim(), publicUrl || gatewayOrigin(others));
+  const url = futureUrl(name.trim(), publicUrl || sources.origin);
 
   async function run(form: FormData) {
     const route = path`/sources/${readName(form)}`;
@@ -104,12 +104,6 @@ function freeName(wanted: string, taken: string[]): string {
   let name = wanted;
   for (let number = 2; taken.includes(name); number++) name = `${wanted}-${number}`;
   return name;
-}
-
-/** A self-hosted gateway can be told its public address, which then shows only in its sources' URLs. */
-function gatewayOrigin(sources: Source[]): string {
-  const plain = sources.find(({ settings }) => settings && textOf(settings, "publicUrl") === "");
-  return plain ? new URL(plain.url).origin : location.origin;
 }
 
 /** As the gateway will give it. A public address with a path is the whole URL. */

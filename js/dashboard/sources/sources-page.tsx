@@ -16,7 +16,7 @@ export function SourcesPage() {
   const load = () => Promise.all([get<SourceList>("/sources"), get<List<Refusal>>("/refusals")]);
   const resource = useResource("sources", load, 10);
   const kept = useKept();
-  const present = resource.data?.[0].data ?? [];
+  const [listed] = resource.data ?? [];
   return (
     <>
       <PageHeader title="Sources" about="Who sends you webhooks. Each has its own URL and secret.">
@@ -24,7 +24,8 @@ export function SourcesPage() {
           needs="admin"
           kind="primary"
           icon="plus"
-          onClick={() => openDialog(<AddSourceDialog others={present} />)}
+          disabled={!listed}
+          onClick={() => listed && openDialog(<AddSourceDialog to={listed} />)}
         >
           Add source
         </Button>
@@ -55,7 +56,7 @@ export function SourcesPage() {
                 </Empty>
               </Card>
             )}
-            <FormerSources present={present.map(({ name }) => name)} />
+            <FormerSources present={sources.data.map(({ name }) => name)} />
           </>
         )}
       </Loaded>

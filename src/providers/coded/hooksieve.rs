@@ -8,12 +8,12 @@ use super::vocabulary::*;
 use crate::Event;
 use crate::document::Form;
 use crate::event::facts::describe;
-use crate::providers::find_preset;
 
+pub(crate) const NAME: &str = "hooksieve";
 pub(crate) const FACTS_HEADER: &str = "hooksieve-facts";
 
 pub(super) const HOOKSIEVE: Provider = Provider {
-    name: "hooksieve",
+    name: NAME,
     schemes: &[Scheme {
         signature: "hooksieve-facts-signature",
         id: "webhook-id",
@@ -24,7 +24,7 @@ pub(super) const HOOKSIEVE: Provider = Provider {
         ..V1
     }],
     reading: BodyReading { forms: FormPolicy::AnyDeclared, ..BodyReading::PLAIN },
-    events: EventRules { id: "webhook-id", complete: Some(complete), ..EventRules::NONE },
+    events: EventRules { id: "webhook-id", ..EventRules::NONE },
     prepare,
     ..Provider::DEFAULT
 };
@@ -32,11 +32,20 @@ pub(super) const HOOKSIEVE: Provider = Provider {
 /// `None` for another provider's request, in which nothing signs the header.
 pub(crate) fn facts_of<'a>(provider: &Provider, incoming: &Incoming<'a>) -> Option<Form<'a>> {
     provider.events.complete?;
+    facts_in(incoming)
+}
+
+fn facts_in<'a>(incoming: &Incoming<'a>) -> Option<Form<'a>> {
     Form::urlencoded(incoming.header(FACTS_HEADER)?.as_bytes())
 }
 
-fn complete(incoming: &Incoming, event: &mut Event) {
-    let Some(facts) = facts_of(&HOOKSIEVE, incoming) else { return };
+/// The catalogue makes this the preset's `complete`, since only it can find the sender's preset.
+pub(crate) fn complete(
+    incoming: &Incoming,
+    event: &mut Event,
+    find_preset: impl Fn(&str) -> Result<&'static Provider<'static>, Error>,
+) {
+    let Some(facts) = facts_in(incoming) else { return };
     let fact = |name| facts.field(name).text().map(String::from);
     (event.kind, event.subject) = (fact("type"), fact("subject"));
     event.occurred_at_ms = fact("occurredAt").and_then(|time| time.parse().ok());

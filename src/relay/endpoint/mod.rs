@@ -232,7 +232,7 @@ impl Endpoint {
         let before = old.settings.to_map();
         let settings = self.settings.to_map().into_iter().filter(|(name, value)| before.get(name) != Some(value));
         let hidden = [("secret", self.secret != old.secret), ("headers", self.headers != old.headers)];
-        let hidden = hidden.into_iter().filter_map(|(name, differs)| differs.then(|| name.into()));
+        let hidden = hidden.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.into());
         settings.map(|(name, _)| name).chain(hidden).collect()
     }
 

@@ -59,8 +59,9 @@ impl<'a, 'b> Metering<'a, 'b> {
         result
     }
 
-    fn boxed(&mut self, term: Box<Term<'a>>) -> Rewritten<'a, Box<Term<'a>>> {
-        self.term(*term).map(Box::new)
+    fn boxed(&mut self, mut term: Box<Term<'a>>) -> Rewritten<'a, Box<Term<'a>>> {
+        *term = self.term(*term)?;
+        Ok(term)
     }
 
     fn guarded(&mut self, guard: Guard, term: Term<'a>) -> Rewritten<'a> {

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{EVENT_ID_HEADER, Headers, Parcel, Post};
-use crate::relay::carried::{BatchFrame, ENCODING_HEADER, METHOD_HEADER, QUERY_HEADER, inflated};
+use crate::relay::carried::{BatchFrame, Companions, ENCODING_HEADER, METHOD_HEADER, QUERY_HEADER, inflated};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::{Millis, Result, invalid};
 use crate::verify::{Impersonator, Variant};
@@ -28,6 +28,9 @@ pub fn sign(
     let cannot = |error: Error| invalid!("It cannot be signed as its sender would. {}", error.message());
     let scheme = scheme_of(parcel, scheme).map_err(cannot)?;
     let mut sender = Impersonator::new(&scheme, &endpoint.signing_secrets(now)).map_err(cannot)?;
+    for (name, value) in parcel.note().into_iter().flat_map(|Companions(headers)| headers) {
+        post.headers.entry(name).or_insert(value);
+    }
     if let Some(variant) = parcel.note::<Variant>() {
         sender.follow(&variant);
         post.headers.extend(variant.announcements);

@@ -1,13 +1,13 @@
 // The gateway's patterns for sources and types, for hints and previews. It does the matching that counts.
 
 /** A list that only excludes starts from everything. */
-export function selects(patterns: string[], text: string): boolean {
+export function selects(patterns: readonly string[], text: string): boolean {
   const wanted = inclusions(patterns);
   const isExcluded = patterns.some((pattern) => pattern.startsWith("!") && matches(pattern.slice(1), text));
   return (wanted.length === 0 || wanted.some((pattern) => matches(pattern, text))) && !isExcluded;
 }
 
-export function inclusions(patterns: string[]): string[] {
+export function inclusions(patterns: readonly string[]): string[] {
   return patterns.filter((pattern) => !pattern.startsWith("!"));
 }
 
