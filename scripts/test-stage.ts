@@ -1,6 +1,7 @@
 // What each stage of `npm test` checks. Run with a stage's name, it runs that stage on the build that is there.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { constants, setPriority } from "node:os";
 import { join } from "node:path";
 import { output, root, step, succeeds } from "./shell.js";
 import { testEnvironment } from "./test-environment.js";
@@ -13,6 +14,9 @@ export const BUILDS_BY_AREA: Record<string, string[]> = {
   library: ["node", "bundled-on-old-node", "portable", "portable-alone"],
   oracles: ["node", "portable-alone"],
 };
+
+/** They only compute, and nothing in them is timed, so they take the processor time that the others leave. */
+export const WITHOUT_BUILD = ["format", "lint", "rust", "wasm"];
 
 /** It has a file for each build, written by test-failures.ts. */
 const failuresFolder = (stage: string) => join(root, "target", "failures", stage);
@@ -86,6 +90,7 @@ function testArea(area: string): boolean[] {
 if (import.meta.main) {
   const name = process.argv[2]!;
   step(`Testing: ${name}`);
+  if (WITHOUT_BUILD.includes(name)) setPriority(constants.priority.PRIORITY_LOW);
   rmSync(failuresFolder(name), { recursive: true, force: true });
   mkdirSync(failuresFolder(name), { recursive: true });
   if (!stages[name]!().every(Boolean)) process.exitCode = 1;

@@ -1,12 +1,12 @@
 // `npm test [-- stage...]`: every check, or only the stages named. All stages run, and the outcomes are listed last.
-import { openSync, readFileSync } from "node:fs";
+import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "./build.ts";
 import { fail, root, scriptSucceeds, step } from "./shell.js";
-import { BUILDS_BY_AREA, failedTests, stages } from "./test-stage.ts";
+import { BUILDS_BY_AREA, failedTests, stages, WITHOUT_BUILD } from "./test-stage.ts";
 
-const ON_EACH_BUILD = Object.keys(BUILDS_BY_AREA);
-const WITHOUT_BUILD = ["format", "lint", "rust", "wasm"];
+/** Together they take less time than the dashboard's and the gateway's tests, which they run beside. */
+const SHORTER = [...Object.keys(BUILDS_BY_AREA), "docs", "handlers", "portable", "stores"];
 
 /** npm 10 builds again as it packs, so no other stage may be reading the build while these run. */
 const PACKING = ["deploy", "packaging"];
@@ -24,25 +24,32 @@ async function runInTurn(names: string[], outputs: [number, number] = [1, 2]): P
   }
 }
 
-/** The stages that only compute run beside those that wait on servers, and their output is shown afterwards. */
-async function runAll(): Promise<void> {
-  const log = join(root, "target", "checks.log");
+/** Gives their output, to be shown afterwards. */
+async function runAside(names: string[], logName: string): Promise<Buffer> {
+  mkdirSync(join(root, "target"), { recursive: true });
+  const log = join(root, "target", logName);
   const file = openSync(log, "w");
-  const onEachBuild = runInTurn(ON_EACH_BUILD, [file, file]);
-  const background = onEachBuild.then(() => runInTurn(WITHOUT_BUILD, [file, file]));
-  const placed = [...ON_EACH_BUILD, ...WITHOUT_BUILD, ...PACKING];
+  await runInTurn(names, [file, file]);
+  return readFileSync(log);
+}
+
+/** In three lanes, so that neither of two cores stands idle. */
+async function runAll(): Promise<void> {
+  const withoutBuild = runAside(WITHOUT_BUILD, "checks.log");
+  await build();
+  const shorter = runAside(SHORTER, "tests.log");
+  const placed = [...SHORTER, ...WITHOUT_BUILD, ...PACKING];
   await runInTurn(Object.keys(stages).filter((name) => !placed.includes(name)));
-  await onEachBuild;
+  process.stdout.write(await shorter);
   await runInTurn(PACKING);
-  await background;
-  process.stdout.write(readFileSync(log));
+  process.stdout.write(await withoutBuild);
 }
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !Object.hasOwn(stages, name));
 if (unknown) fail(`There is no stage "${unknown}". The stages are: ${Object.keys(stages).join(", ")}.`);
 
-if (named.length === 0 || named.some((name) => !WITHOUT_BUILD.includes(name))) await build();
+if (named.some((name) => !WITHOUT_BUILD.includes(name))) await build();
 await (named.length === 0 ? runAll() : runInTurn(named));
 
 step("Summary");

@@ -11,6 +11,10 @@ export type EventRules = Pick<CustomCredentials, "eventsOf" | "type" | "batch">;
 /** What a sample is called where its sender gives no type. */
 const NO_TYPE = "event";
 
+/** The gateway gives the type in a form, in a header that only its own scheme reads. */
+const FACTS_HEADER = "hooksieve-facts";
+const isGateway = ({ eventsOf }: EventRules) => eventsOf === "hooksieve";
+
 const titleCase = (type: string) => type.replaceAll("_", " ").replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
 
 /** The ways in which a header gives a type: all of `order.paid`, `order`, `paid`, or as in `Tag Push Hook`. */
@@ -24,6 +28,7 @@ const SPELLINGS: ((type: string) => string | undefined)[] = [
 /** The headers in which this sender names an event's type. Most have none. */
 export function typeHeaders(rules: EventRules, type: string, body: Uint8Array): HeaderValues {
   if (rules.type !== undefined) return declaredHeader(rules.type, type);
+  if (isGateway(rules)) return { [FACTS_HEADER]: String(new URLSearchParams({ source: "test", type })) };
   const templates = templatesOf(rules.eventsOf ?? "");
   const names = new Set(templates.flatMap(({ headers = {} }) => Object.keys(headers)));
   const [likeliest, other]: [HeaderValues, HeaderValues] = [{}, {}];
@@ -57,6 +62,7 @@ export function checkType(type: string, seen: (string | undefined)[]): void {
 
 /** Through a token scheme, since a private key cannot verify what it signs. */
 export function readTypes(rules: EventRules, body: Uint8Array, headers: HeaderValues): (string | undefined)[] {
+  if (isGateway(rules)) return [new URLSearchParams(headers[FACTS_HEADER]).get("type") ?? undefined];
   const [header, secret] = ["x-sample-token", randomUUID()];
   const verifier = createVerifier({ provider: { ...rules, auth: "token", header }, secret, maxBodyBytes: Infinity });
   return verifier.verify({ body, headers: { ...headers, [header]: secret } }).events.map(({ type }) => type);

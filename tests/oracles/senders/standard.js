@@ -60,7 +60,24 @@ const polarSender = {
   },
 };
 
+const FACTS = "source=billing&type=invoice.paid";
+
+// From the table of headers in docs/gateway.md.
+const gateway = {
+  ...v1("webhook"),
+  provider: "hooksieve",
+  signature: (m, key) =>
+    `v1,${hmac("sha256", key.bytes, ["hooksieve", m.id, m.time, FACTS, m.body].join("\n"), "base64")}`,
+  headers: (m, signature) => ({
+    "webhook-id": m.id,
+    "webhook-timestamp": m.time,
+    "hooksieve-facts": FACTS,
+    "hooksieve-facts-signature": signature,
+  }),
+};
+
 export default [
+  gateway,
   {
     ...v1("webhook"),
     provider: "standard-webhooks",
