@@ -12,7 +12,7 @@ const guarded = operations.filter(({ route }) => route.includes("/api/"));
 
 /** Where a value departs from a schema of the kind that openapi.json uses. Undocumented fields count too. */
 function departures(value, schema, at = "") {
-  if (schema === true) return [];
+  if (schema === true || Object.keys(schema).length === 0) return [];
   if (schema.$ref) return departures(value, spec.components.schemas[schema.$ref.split("/").at(-1)], at);
   if (schema.oneOf)
     return schema.oneOf.some((one) => !departures(value, one).length) ? [] : [`${at} fits no alternative`];
