@@ -72,7 +72,7 @@ const mercadoPago = {
   ],
 };
 
-const target = (url) => url.replace(/^https:\/\/[^/]+/, "");
+const target = (url) => url.replace(/^https?:\/\/[^/]+/, "");
 
 const contentful = {
   provider: "contentful",
