@@ -33,7 +33,7 @@ use wasm_bindgen_test::wasm_bindgen_test;
 
 static IS_TRACED: LazyLock<bool> = LazyLock::new(|| std::env::var("TRACE").is_ok());
 
-const NATIVE_HISTORIES: u64 = 28;
+const NATIVE_HISTORIES: u64 = 32;
 const HISTORIES: u64 = if cfg!(target_family = "wasm") { 8 } else { NATIVE_HISTORIES };
 
 /// How often each must happen in `NATIVE_HISTORIES`, or they have become too tame to prove much.
