@@ -76,7 +76,8 @@ pub fn type_warnings(patterns: &[String]) -> Vec<String> {
         } else {
             return shadowed(patterns, pattern);
         };
-        Some(format!("The type \"{}\" is taken word for word, and so will match nothing. {advice}", clip(pattern, 80)))
+        let effect = if pattern.starts_with('!') { "exclude no type" } else { "match nothing" };
+        Some(format!("The type \"{}\" is taken word for word, and so will {effect}. {advice}", clip(pattern, 80)))
     };
     patterns.iter().filter_map(warning).collect()
 }

@@ -108,6 +108,13 @@ fn only_a_type_that_can_match_nothing_is_warned_of() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_mistaken_exclusion_is_said_to_exclude_no_type() {
+    for (pattern, effect) in [("a,b", "match nothing"), ("!a,b", "exclude no type"), ("!", "exclude no type")] {
+        assert!(type_warnings(&texts(&[pattern]))[0].contains(effect), "{pattern}");
+    }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn a_file_gives_the_same_addresses_however_it_was_saved() {
     let files: [&[u8]; 11] = [
         b"a@x.com\nb@x.com",
