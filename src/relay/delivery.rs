@@ -48,6 +48,9 @@ pub struct Delivery {
     /// When it last ended or was opened again, so that a replay can leave out what has changed since it was counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_at: Option<Millis>,
+    /// When it was last cancelled. It may have been replayed since, or delivered by an attempt that was in flight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancelled_at: Option<Millis>,
     /// When a replay made it, if its endpoint did not want the event on arrival.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub added_at: Option<Millis>,
@@ -116,6 +119,7 @@ impl Delivery {
             reopened_from: None,
             forced: Vec::new(),
             changed_at: None,
+            cancelled_at: None,
             added_at: None,
             earlier: Vec::new(),
             attempts: Vec::new(),
@@ -150,8 +154,7 @@ impl Delivery {
 
     /// When it was last tried or cancelled, from which its event's retention counts.
     pub fn used_at(&self) -> Millis {
-        let cancelled_at = self.changed_at.filter(|_| self.state == State::Cancelled);
-        self.last_attempt().map(|attempt| attempt.at).max(cancelled_at).unwrap_or(0)
+        self.last_attempt().map(|attempt| attempt.at).max(self.cancelled_at).unwrap_or(0)
     }
 
     /// The length of its record in storage.

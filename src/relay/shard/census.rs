@@ -12,7 +12,7 @@ use super::Engine;
 use super::fate::Fate;
 use super::tables::{Index, Span, Tables};
 use crate::relay::cursor::MAX_SEQ;
-use crate::relay::delivery::{Delivery, Status};
+use crate::relay::delivery::{Delivery, State, Status};
 use crate::relay::summary::Unsettled;
 use crate::relay::{Millis, Result, Seq};
 
@@ -70,6 +70,9 @@ impl<T: Tables> Engine<T> {
     /// For a delivery that has just been made, opened again or ended, before anything about that is stored.
     pub(super) fn note_change(&mut self, delivery: &mut Delivery, now: Millis) -> Result<()> {
         delivery.changed_at = Some(self.after_counts(now));
+        if delivery.state == State::Cancelled {
+            delivery.cancelled_at = delivery.changed_at;
+        }
         if !self.ledger.census.covers(delivery.seq) {
             return Ok(());
         }

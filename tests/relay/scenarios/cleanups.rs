@@ -5,13 +5,14 @@ use hooksieve::relay::cleanup::{CleanupKind, CleanupStatus};
 use hooksieve::relay::delivery::Status;
 use hooksieve::relay::filter::Filter;
 use hooksieve::relay::ingest::deposit::Stored;
-use hooksieve::relay::{DAY, MINUTE, ProblemCode, SECOND};
+use hooksieve::relay::{DAY, HOUR, MINUTE, ProblemCode, SECOND};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::rig::{PLAIN, Rig, about};
 use crate::simulation::origin::Reply;
 use crate::simulation::sender::{EventNumber, News};
+use crate::simulation::world::Settings;
 
 const OK: Reply = Reply::after(0, 200);
 
@@ -134,6 +135,23 @@ fn an_old_event_can_be_replayed_for_a_whole_retention_after_it_is_cancelled() {
         rig.run_for(MINUTE);
         assert_eq!(rig.place_of(0).is_some(), is_stored);
     }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn the_retention_counts_from_a_cancellation_that_an_attempt_in_flight_outlived() {
+    let rig = Rig::with(Settings { retention: HOUR, ..Settings::default() });
+    rig.add("app", json!({}), Reply::after(5 * SECOND, 200));
+    rig.send(1);
+    rig.run_for(4 * SECOND);
+    rig.clean_up(CleanupKind::Cancellation, Filter::default());
+    rig.run_for(2 * SECOND);
+    assert_eq!(rig.status(0), Status::Delivered);
+    let is_stored = [HOUR - 4 * SECOND, 4 * SECOND].map(|time| {
+        rig.run_for(time);
+        rig.cron();
+        rig.place_of(0).is_some()
+    });
+    assert_eq!(is_stored, [true, false]);
 }
 
 #[wasm_bindgen_test(unsupported = test)]
