@@ -221,8 +221,7 @@ impl<T: ControlTables> Control<T> {
             return Ok(answer);
         }
         let book = self.permit_book.borrow().following(&old, &new, now);
-        self.wake(now, now)?;
-        let answer = self.tables.transaction(|| {
+        let save = || {
             storage::save(&self.tables, "registry", &new)?;
             let newer_settings = new.newer_settings();
             if newer_settings != old.newer_settings() {
@@ -231,10 +230,22 @@ impl<T: ControlTables> Control<T> {
             save_more()?;
             self.save_permit_book(&book)?;
             idempotency::remember(&self.tables, key, answer, now)
-        })?;
+        };
+        let answer = self.save_for_run(now, || self.tables.transaction(save))?;
         self.permit_book.replace(book);
         self.registry.replace(Rc::new(new));
         Ok(answer)
+    }
+
+    /// Stores something that a run must see to at once. The alarm is set first, so that it is never stored without one.
+    fn save_for_run<R>(&self, now: Millis, save: impl FnOnce() -> Result<R>) -> Result<R> {
+        let former = self.alarm.get();
+        self.wake(now, now)?;
+        save().inspect_err(|_| {
+            // Left at now, it would bring a run that fails in the same way, and so on without a pause.
+            self.alarm.set(None);
+            let _ = self.wake(former.unwrap_or(now + RETRY_INTERVAL), now);
+        })
     }
 
     /// Leaves an alarm that is early enough, unless it is so late that it must have been lost.

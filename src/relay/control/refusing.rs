@@ -16,8 +16,11 @@ impl<T: ControlTables> Control<T> {
     pub(super) async fn look_at_refusing_sources(&self, network: &impl Network, now: Millis) -> Result<()> {
         // What is known of a source may be out of date, but only ever makes it look worse than it is.
         let (registry, suspects) = (self.registry(), self.watched_sources(|record| record.is_cause_for_alert(now)));
-        for (source, refused_at) in suspects {
+        // A look that is due counts even if it finds nobody to ask, or the next would be due at once.
+        if !suspects.is_empty() || self.next_look_at_refusing(now) == Some(now) {
             self.looked_at_refusing.set(now);
+        }
+        for (source, refused_at) in suspects {
             let call = TakeGlance { refused_at: Some(refused_at) };
             let shards = registry.shards().filter(|(_, shard)| shard.source == source);
             let glances = each(shards.map(async |(_, shard)| network.call(shard, &call).await.ok())).await;

@@ -168,13 +168,11 @@ impl<T: ControlTables> Control<T> {
         let (mut incidents, registry) = (self.incidents(), self.registry());
         let changes = incidents.report(reporter, troubles, |name| registry.endpoint_named(name).is_ok(), now);
         let lines: Vec<_> = changes.iter().map(|incident| LogLine::new("alert", incident.view())).collect();
-        if !changes.is_empty() {
-            self.wake(now, now)?;
-        }
         if self.config.alert_url.is_some() {
             incidents.announce(changes);
         }
-        self.save_incidents(incidents)?;
+        let save = || self.save_incidents(incidents);
+        if lines.is_empty() { save() } else { self.save_for_run(now, save) }?;
         self.log.borrow_mut().extend(lines);
         Ok(())
     }

@@ -5,12 +5,13 @@ use hooksieve::relay::alerts::{Trouble, TroubleKind};
 use hooksieve::relay::calls::{GetIncidents, GetRefusalCounts, GetSources, ReportTroubles, TakeNotes};
 use hooksieve::relay::refusals::{Notes, Refusal};
 use hooksieve::relay::stats::Range;
-use hooksieve::relay::{DAY, HOUR, MINUTE, Problem, ProblemCode, SECOND};
+use hooksieve::relay::{DAY, HOUR, MINUTE, Millis, Problem, ProblemCode, SECOND, storage};
 use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::rig::Rig;
 use crate::simulation::origin::Reply;
+use crate::simulation::world::Weather;
 
 #[wasm_bindgen_test(unsupported = test)]
 fn an_alert_is_resolved_though_its_shard_never_heard_that_it_had_opened() {
@@ -146,4 +147,44 @@ fn a_source_that_has_only_ever_refused_recovers_with_its_first_event() {
     rig.send(1);
     rig.run_for(5 * SECOND);
     assert_eq!(rig.alerts(), [(TroubleKind::SourceRefusing, true), (TroubleKind::SourceRefusing, false)]);
+}
+
+/// Alarms come a little late here, so that one that is set for now, again and again, still lets time pass.
+fn control_requests_in(rig: &Rig, time: Millis) -> usize {
+    rig.world.weather.set(Weather { latency: 20, ..Weather::default() });
+    let before = rig.control().requests.get();
+    rig.run_for(time);
+    rig.control().requests.get() - before
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn an_alert_that_cannot_be_saved_is_tried_every_fifteen_seconds() {
+    let rig = Rig::new();
+    rig.send(1);
+    refuse(&rig, 50);
+    rig.send(1);
+    rig.run_for(MINUTE);
+    let disk = &rig.control().disk;
+    disk.cap.set(disk.bytes());
+    (0..).find(|bytes| storage::save(disk, "padding", &"x".repeat(*bytes)).is_err());
+    assert_eq!(control_requests_in(&rig, 10 * MINUTE), 40);
+    assert_eq!(rig.alerts(), [(TroubleKind::RefusalSpike, true)]);
+    disk.cap.set(rig.world.cap());
+    rig.run_for(16 * SECOND);
+    assert_eq!(rig.alerts()[1..], [(TroubleKind::RefusalSpike, false)]);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn refusals_just_after_an_event_do_not_keep_a_restarted_control_object_busy() {
+    let rig = Rig::new();
+    rig.send(1);
+    rig.run_for(1);
+    refuse(&rig, 3);
+    rig.run_for(SECOND);
+    rig.call_control(GetSources).unwrap();
+    rig.world.crash(&rig.control());
+    refuse(&rig, 1);
+    assert!(control_requests_in(&rig, 5 * SECOND) <= 1);
+    rig.run_for(15 * SECOND);
+    assert_eq!(rig.alerts(), [(TroubleKind::SourceRefusing, true)]);
 }
