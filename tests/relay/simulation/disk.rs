@@ -24,7 +24,7 @@ type Undo = Box<dyn FnOnce(&mut Rows)>;
 pub enum Write {
     Record { name: String, json: String },
     Event { seq: Seq, layout: u16, body: Rc<[u8]> },
-    Delivery(Delivery),
+    Delivery(Box<Delivery>),
     Deletion(Seq),
     Erasure(Seq),
 }

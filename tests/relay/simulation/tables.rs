@@ -309,7 +309,7 @@ impl Tables for Disk {
     fn save_delivery(&self, delivery: &Delivery) -> Result<()> {
         self.write(|| {
             self.set_delivery(delivery.seq, delivery.endpoint, Some(delivery));
-            self.note(Write::Delivery(delivery.clone()));
+            self.note(Write::Delivery(Box::new(delivery.clone())));
         })
     }
 
