@@ -78,7 +78,7 @@ impl Needle {
         match (self.may_be_escaped, self.finder.needle().is_ascii()) {
             (false, _) => bytes,
             (true, true) => 2 * bytes,
-            (true, false) => 4 * bytes,
+            (true, false) => 8 * bytes,
         }
     }
 }
