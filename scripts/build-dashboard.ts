@@ -1,5 +1,5 @@
-// Bundles the dashboard into dist/dashboard, which the Worker serves. Projects made by `hooksieve init` name this path.
-// The demo gives a folder of its own as the argument.
+// Bundles the dashboard and the portal into dist/dashboard, which the Worker serves. Projects made by `hooksieve init`
+// name this path. The demo gives a folder of its own as the argument.
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -15,6 +15,8 @@ export async function buildDashboard(outdir: string): Promise<void> {
     entryPoints: [
       { in: "main.tsx", out: "app" },
       { in: "styles/index.css", out: "app" },
+      { in: "portal/main.tsx", out: "portal" },
+      { in: "portal/portal.css", out: "portal" },
     ],
     outdir,
     bundle: true,

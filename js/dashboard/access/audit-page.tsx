@@ -4,7 +4,7 @@ import { ProgressDialog } from "../bulk/progress.tsx";
 import { usePaged } from "../lib/paging.ts";
 import { links, redirect } from "../lib/router.ts";
 import { openDialog } from "../ui/dialog.tsx";
-import { useTypedFilter, VERBATIM } from "../ui/fields.tsx";
+import { TextFilter } from "../ui/fields.tsx";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
@@ -61,19 +61,6 @@ export function AuditPage(filter: { token: string; target: string }) {
         <ShowMore of={entries}>Load older entries</ShowMore>
       </Card>
     </>
-  );
-}
-
-function TextFilter({ label, value, apply }: { label: string; value: string; apply(text: string): void }) {
-  const [typed, setTyped] = useTypedFilter(value, apply);
-  return (
-    <input
-      aria-label={label}
-      placeholder={label}
-      value={typed}
-      onInput={(event) => setTyped(event.currentTarget.value)}
-      {...VERBATIM}
-    />
   );
 }
 

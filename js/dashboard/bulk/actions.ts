@@ -1,13 +1,13 @@
 // The actions that the gateway applies to every event that matches a filter. Their routes are alike.
 import type { Cleanup, Replay } from "../../gateway-api.ts";
-import type { Rank } from "../lib/session.ts";
+import type { Need } from "../lib/site.ts";
 
 export interface BulkAction {
   title: string;
   route: string;
   idPrefix: string;
   /** To start or stop one. */
-  needs: Rank;
+  needs: Need;
 }
 
 /** One that has been started. */

@@ -7,16 +7,14 @@ import { change } from "../lib/change.ts";
 import { useAction, useOnce } from "../lib/resource.ts";
 import { navigateAndWait } from "../lib/router.ts";
 import { may } from "../lib/session.ts";
-import { Button, CopyField, isSecondClick } from "../ui/button.tsx";
+import { Button, CopyField, Switch } from "../ui/button.tsx";
 import { confirmation } from "../ui/confirmation.tsx";
 import { Dialog, openDialog } from "../ui/dialog.tsx";
 import { Choice, Field, formText, VERBATIM } from "../ui/fields.tsx";
 import { Loaded, Notice, Warnings } from "../ui/states.tsx";
-import { toast } from "../ui/toast.tsx";
 import { Status, Time } from "../ui/values.tsx";
 import { selects } from "../../gateway-patterns.ts";
-
-const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
+import { OVERLAPS } from "./labels.ts";
 
 export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
   async function flip() {
@@ -31,18 +29,7 @@ export function EndpointSwitch({ of: { name, enabled } }: { of: Endpoint }) {
     openDialog(confirmation(saved.unansweredSources ? `${name} is off` : `${name} is ${effect}`, saved));
   }
   if (!may("operate")) return <Status is={enabled ? "on" : "off"} />;
-  return (
-    <button
-      type="button"
-      class="switch"
-      role="switch"
-      aria-checked={enabled}
-      aria-label={`Deliver to ${name}`}
-      onClick={(event) => isSecondClick(event) || flip().catch((error: Error) => toast(error.message, true))}
-    >
-      {enabled ? "On" : "Off"}
-    </button>
-  );
+  return <Switch label={`Deliver to ${name}`} isOn={enabled} flip={flip} />;
 }
 
 /** For an endpoint that is signed for as its senders would, and so must be told which. */

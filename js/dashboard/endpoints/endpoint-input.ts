@@ -1,6 +1,7 @@
 // The endpoint form's texts, and the change that they make.
 import { type Endpoint, type EndpointPatch, MAX_CONCURRENCY, type RetryPreset } from "../../gateway-api.ts";
 import { isConcurrency, splitList } from "../../gateway-helpers.ts";
+import { parseHeaders, refuse } from "../lib/typed.ts";
 import { formText } from "../ui/fields.tsx";
 import { programOf } from "./preview.ts";
 
@@ -90,17 +91,4 @@ function parseNumber(what: string, text: string): number {
 function parseConcurrency(text: string): number {
   if (isConcurrency(text)) return Number(text);
   return refuse(`The concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}, not "${text}".`);
-}
-
-function parseHeaders(text: string): [string, string][] {
-  const lines = text.split("\n").filter((line) => line.trim() !== "");
-  return lines.map((line) => {
-    const colon = line.indexOf(":");
-    if (colon < 1) refuse("Write each extra header as Name: value.");
-    return [line.slice(0, colon).trim().toLowerCase(), line.slice(colon + 1).trim()];
-  });
-}
-
-function refuse(message: string): never {
-  throw new Error(message);
 }

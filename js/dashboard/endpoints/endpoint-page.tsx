@@ -4,7 +4,7 @@ import { CancelDialog } from "../bulk/cancel-dialog.tsx";
 import { ReplayDialog } from "../bulk/replay-dialog.tsx";
 import { EventTable } from "../events/event-table.tsx";
 import { useLiveEvents } from "../events/live-events.ts";
-import { withoutReordering } from "../events/payload-text.ts";
+import { withoutReordering } from "../lib/payload-text.ts";
 import { get } from "../lib/api.ts";
 import { count, countSoFar, duration, estimatedDuration } from "../lib/format.ts";
 import { useResource } from "../lib/resource.ts";

@@ -13,6 +13,8 @@ export const FORMATS: Record<Endpoint["format"], string> = {
   source: "The sender's own, for an unchanged app",
 };
 
+export const OVERLAPS = { 0: "None: it stops signing now", 3600: "1 hour", 86_400: "24 hours", 604_800: "7 days" };
+
 export const DEFAULT_CONCURRENCY = "20 from each shard";
 
 export function describeTarget({ url, queue }: Endpoint): string {

@@ -1,6 +1,6 @@
 // An endpoint's filter and transform, with what they make of stored events.
 import { useState } from "preact/hooks";
-import { JsonText } from "../events/payload.tsx";
+import { JsonText } from "../ui/payload.tsx";
 import { plural } from "../lib/format.ts";
 import { ENDPOINT_LABELS as LABELS } from "../lib/words.ts";
 import { Field, VERBATIM } from "../ui/fields.tsx";

@@ -6,8 +6,11 @@ import { Time } from "../ui/values.tsx";
 /** How the errors start of the attempts in which no server was asked. */
 const UNSENT = /^(The transform failed|It cannot be signed|This sender signs inside|A queue takes|The queue did not)/;
 
+/** All that is known of an attempt at a customer's endpoint too. */
+export type ShownAttempt = Partial<Attempt> & Pick<Attempt, "number" | "status" | "durationMs" | "at">;
+
 interface AttemptProps {
-  attempt: Attempt;
+  attempt: ShownAttempt;
   isOpen: boolean;
   isErased?: boolean;
   /** Its endpoint is a queue now. */
@@ -53,7 +56,7 @@ export function AttemptRow({ attempt, isOpen, isErased, isQueue }: AttemptProps)
   );
 }
 
-function Answer({ of: { status, error, response, truncated, pageText, location } }: { of: Attempt }) {
+function Answer({ of: { status, error, response, truncated, pageText, location } }: { of: ShownAttempt }) {
   if (error) return <pre>{error}</pre>;
   const isRedirect = status !== null && status >= 300 && status < 400;
   return (

@@ -13,7 +13,7 @@ import { Loaded, Notice } from "../ui/states.tsx";
 import { Status, Tags, Time } from "../ui/values.tsx";
 import { Deliveries } from "./deliveries.tsx";
 import { Payload } from "./payload.tsx";
-import { withoutReordering } from "./payload-text.ts";
+import { withoutReordering } from "../lib/payload-text.ts";
 import { ReplayButtons } from "./replay-one.tsx";
 import { Replayers } from "./replayers.tsx";
 

@@ -1,7 +1,6 @@
 import { type Query, queryString } from "../../gateway-helpers.ts";
-import { session, signOut } from "./session.ts";
+import { inFormWords, site } from "./site.ts";
 import { Store } from "./store.ts";
-import { inFormWords } from "./words.ts";
 
 const ANSWER_TIMEOUT_MS = 75_000;
 
@@ -29,16 +28,32 @@ export function refresh(): void {
   changes.set(changes.value + 1);
 }
 
-export async function request(path: string, init: RequestInit = {}, token = session.value.token): Promise<Response> {
+export function request(path: string, init?: RequestInit, token?: string): Promise<Response> {
+  return requestUrl(`/api${path}`, init, token);
+}
+
+export async function requestUrl(url: string, init: RequestInit = {}, token = site.token()): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...init.headers };
   const signal = init.signal ?? AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-  const response = await fetch(`/api${path}`, { ...init, headers, signal, cache: "no-store" }).catch(unreachable);
+  const response = await fetch(url, { ...init, headers, signal, cache: "no-store" }).catch(unreachable);
   if (response.ok) return response;
-  if (response.status === 401 && token === session.value.token) {
-    signOut("The token is no longer accepted. Sign in again.");
-  }
-  const { message, code } = (await response.json().catch(() => undefined))?.error ?? {};
-  throw new ApiError(message ?? `The gateway answered ${response.status}.`, response.status, code);
+  if (response.status === 401 && token === site.token()) site.onUnauthorized();
+  const { message, code } = refusalOf((await response.json().catch(() => undefined)) ?? {});
+  throw new ApiError(message ?? `${site.server} answered ${response.status}.`, response.status, code);
+}
+
+interface ErrorBody {
+  error?: { message: string; code: string };
+  /** This and `detail` are what /api/v1 has in place of `error`. */
+  code?: string;
+  detail?: string | { loc: string[]; msg: string }[];
+}
+
+function refusalOf({ error, code, detail }: ErrorBody): { message?: string; code?: string } {
+  if (!Array.isArray(detail)) return error ?? { message: detail, code };
+  const withField = ({ loc: [, field], msg }: (typeof detail)[number]) =>
+    !field || msg.includes(`\`${field}\``) ? msg : `\`${field}\`: ${msg}`;
+  return { message: detail.map(withField).join(" ") };
 }
 
 export async function get<Answer>(path: string, query: Query = {}): Promise<Answer> {
@@ -76,5 +91,5 @@ export function save(parts: BlobPart[], fileName: string): void {
 }
 
 function unreachable(): never {
-  throw new ApiError("The gateway cannot be reached. Check your connection.", 0);
+  throw new ApiError(`${site.server} cannot be reached. Check your connection.`, 0);
 }

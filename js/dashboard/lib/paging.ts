@@ -1,13 +1,15 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type Query, queryString } from "../../gateway-helpers.ts";
 import { changes, get } from "./api.ts";
-import { type Resource, useResource } from "./resource.ts";
+import { type Every, type Resource, useResource } from "./resource.ts";
+import type { IteratorPage } from "./sending-api.ts";
 import { remembered } from "./trail.ts";
 
 // A rare filter can return page after empty page. Past this many, the user decides whether to go on.
 const MAX_REQUESTS_A_STEP = 8;
 // One request of a search in bodies may examine thousands of events.
 const MAX_BODY_SEARCHES_A_STEP = 2;
+const LARGEST_ITERATOR_PAGE = 250;
 
 export interface Listing<Item> {
   items: Item[];
@@ -33,8 +35,7 @@ type Stepped<Item> = Listing<Item> & { steps: number; revision: number };
 
 /** How a list's first step is kept current without reading it again and again. */
 export interface Feed<Top> {
-  /** Seconds between updates, or null for none. */
-  every: number | null;
+  every: Every<Top>;
   read(): Promise<Top>;
   update(top: Top): Promise<Top>;
 }
@@ -57,7 +58,7 @@ export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>
   let next: string | null = null;
   let more = true;
   while (more && pages.length < requests && items.length < size) {
-    const page: Answer = await get(path, { ...query, since: next ?? query.since, limit: size - items.length });
+    const page: Answer = await getPage(path, { ...query, since: next ?? query.since, limit: size - items.length });
     pages.push(page);
     items.push(...page.data);
     next = page.next;
@@ -65,6 +66,25 @@ export async function collect<Item, Answer extends AnyPage<Item> = AnyPage<Item>
   }
   const examined = pages.reduce((sum, page) => sum + (page.examined ?? 0), 0);
   return { items, more, next, pages, examined, total: pages[0]?.total, warnings: pages[0]?.warnings };
+}
+
+/** The whole of a list in /api/v1 that is bounded, such as one customer's endpoints. */
+export async function collectAll<Item>(path: string, query: Query = {}): Promise<Item[]> {
+  const items: Item[] = [];
+  let page: IteratorPage<Item> | undefined;
+  while (!page?.done) {
+    page = await get<IteratorPage<Item>>(path, { ...query, iterator: page?.iterator, limit: LARGEST_ITERATOR_PAGE });
+    items.push(...page.data);
+  }
+  return items;
+}
+
+/** /api/v1 has its own words for a list's cursor and its end. */
+async function getPage<Answer>(path: string, query: Query): Promise<Answer> {
+  if (!path.startsWith("/v1/")) return get(path, query);
+  const limit = Math.min(Number(query.limit), LARGEST_ITERATOR_PAGE);
+  const page = await get<IteratorPage<unknown>>(path, { ...query, since: null, iterator: query.since, limit });
+  return { ...page, next: page.iterator, more: !page.done } as Answer;
 }
 
 function requestsAStep(query: Query): number {
@@ -97,7 +117,7 @@ export function usePaged<Item, Top extends Listing<Item> = Listing<Item>>(
       if (query.contains && kept?.steps === steps && kept.revision === revision) return kept;
       return { ...(await read(shown?.steps === 1 || steps > 1 ? shown : undefined)), steps, revision };
     },
-    steps === 1 ? (feed?.every ?? null) : null,
+    steps === 1 ? ((feed?.every ?? null) as Every<Listing<Item>>) : null,
     ({ items }) => items,
   );
   useLayoutEffect(() => (steps > 1 ? resource.update() : resource.reload()), [depth]);

@@ -13,7 +13,7 @@ export interface Resource<Data> {
 }
 
 /** Seconds until the next read while the page is in use, or null for none. */
-type Every<Data> = number | null | ((data: Data | undefined) => number | null);
+export type Every<Data> = number | null | ((data: Data | undefined) => number | null);
 
 /**
  * Reads when `key` changes, after any change made from this page, and on a timer while the tab is in view.

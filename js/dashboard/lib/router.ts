@@ -20,6 +20,7 @@ export const links = {
   message: (id: string, recipient?: string) => path`#/emails/${id}` + queryString({ recipient }),
   suppressions: (prefix?: string) => `#/suppressions${queryString({ prefix })}`,
   endpoint: (name: string) => path`#/endpoints/${name}`,
+  customers: (filter: { search?: string; failing?: string } = {}) => `#/customers${queryString(filter)}`,
   quarantine: (source: string) => path`#/sources/${source}`,
   audit: (filter: { token?: string; target?: string }) => `#/audit${queryString(filter)}`,
   search: (q: string) => `#/search${queryString({ q })}`,

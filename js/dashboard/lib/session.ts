@@ -1,4 +1,5 @@
 import type { Holder } from "../../gateway-api.ts";
+import type { Need } from "./site.ts";
 import { Store } from "./store.ts";
 
 const KEY = "hooksieve.token";
@@ -24,13 +25,11 @@ export function signOut(notice?: string): void {
   session.set({ token: null, notice });
 }
 
-/** The scopes that the dashboard's actions need. Each includes those before it. */
-const RANKS = ["read", "operate", "admin"] as const;
-export type Rank = (typeof RANKS)[number];
-
 /** A token's scopes never change, so a component need not subscribe to this. */
-export function may(needed: Rank): boolean {
-  return RANKS.slice(RANKS.indexOf(needed)).some((scope) => session.value.holder?.scopes.includes(scope));
+export function may(needed: Need): boolean {
+  const includesIt = (scope: string) =>
+    scope === needed || scope === "admin" || (scope === "operate" && needed === "read");
+  return session.value.holder?.scopes.some(includesIt) ?? false;
 }
 
 // Signing out of a remembered session ends it in the other tabs too.

@@ -33,19 +33,13 @@ export const ENDPOINT_LABELS = {
   queue: "Queue",
 };
 
-const LABELS = new Map(
-  Object.entries({
-    ...FILTER_LABELS,
-    ...ENDPOINT_LABELS,
-    setHeaders: ENDPOINT_LABELS.headers,
-    headerVersions: ENDPOINT_LABELS.headers,
-    addresses: "Addresses",
-    note: "Note",
-    column: "Column",
-  }),
-);
-
-/** The API names a field in backticks. */
-export function inFormWords(message: string): string {
-  return message.replace(/`(\w+)`/g, (whole, name: string) => (LABELS.has(name) ? `“${LABELS.get(name)}”` : whole));
-}
+export const FIELD_LABELS = {
+  ...FILTER_LABELS,
+  ...ENDPOINT_LABELS,
+  setHeaders: ENDPOINT_LABELS.headers,
+  headerVersions: ENDPOINT_LABELS.headers,
+  addresses: "Addresses",
+  note: "Note",
+  column: "Column",
+  uid: "Uid",
+};

@@ -14,6 +14,9 @@ import { openDialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Time } from "../ui/values.tsx";
 
+/** More are told as one, so that they do not bury the rest. */
+const MOST_CUSTOMER_ALERTS = 3;
+
 interface AttentionProps {
   sources: SourceList | undefined;
   endpoints: EndpointStats[] | undefined;
@@ -27,18 +30,30 @@ export function Attention({ sources, endpoints = [], hasEndpoints }: AttentionPr
   const isToldBySource = ({ kind, subject }: Alert) =>
     kind === "source_refusing" && broken.some(({ name }) => name === subject);
   const open = alerts.data?.data.filter((alert) => alert.resolvedAt === null && !isToldBySource(alert)) ?? [];
+  const aboutCustomers = open.filter(isAboutCustomer);
+  const isCrowd = aboutCustomers.length > MOST_CUSTOMER_ALERTS;
+  const listed = isCrowd ? open.filter((alert) => !isAboutCustomer(alert)) : open;
   // An endpoint that is off has nothing pending: its backlog is parked.
   const owed = endpoints.filter(({ pending }) => pending > 0);
   return (
     <div class="notices">
-      {open.map((alert) => (
+      {listed.map((alert) => (
         <Notice key={alert.kind + alert.subject} tone="bad" action={<Remedy for={alert} />}>
-          <b>{sentence(alert.kind)}.</b> {alert.message}{" "}
+          <b>
+            {alert.kind === "customer_switched_off" ? "A customer's endpoint was switched off" : sentence(alert.kind)}.
+          </b>{" "}
+          {alert.message}{" "}
           <span class="muted">
             Opened <Time at={alert.openedAt} />.
           </span>
         </Notice>
       ))}
+      {isCrowd && (
+        <Notice tone="bad" action={<Go to={links.customers({ failing: "true" })}>See who is in trouble</Go>}>
+          <b>{aboutCustomers.length} alerts are open about customers.</b> Each has had an endpoint switched off, or is
+          short of storage.
+        </Notice>
+      )}
       {alerts.error && alerts.data === undefined && <Notice tone="warn">Alerts could not be loaded.</Notice>}
       {owed.map((stats) => (
         <HoldNotice key={stats.name} of={stats} action={<Go to={links.endpoint(stats.name)}>See the endpoint</Go>} />
@@ -103,7 +118,13 @@ function SourceNotice({ of: source }: { of: Source }) {
   );
 }
 
-function Remedy({ for: { kind, subject } }: { for: Alert }) {
+function isAboutCustomer({ kind }: Alert): boolean {
+  return kind === "customer_switched_off" || kind === "customer_storage";
+}
+
+function Remedy({ for: alert }: { for: Alert }) {
+  const { kind, subject } = alert;
+  if (isAboutCustomer(alert)) return <Go to={links.customers({ search: subject })}>See the customer</Go>;
   if (kind === "source_refusing") return <Go to={links.quarantine(subject)}>See the quarantine</Go>;
   if (kind === "attempts_exhausted") {
     return <Go to={links.events({ endpoint: subject, status: "failed" })}>See failed events</Go>;

@@ -1,7 +1,8 @@
-import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Holder } from "../../gateway-api.ts";
 import { AuditPage } from "../access/audit-page.tsx";
 import { TokensPage } from "../access/tokens-page.tsx";
+import { CustomersPage } from "../customers/customers-page.tsx";
 import { MessagePage } from "../email/message-page.tsx";
 import { MessagesPage } from "../email/messages-page.tsx";
 import { SuppressionsPage } from "../email/suppressions-page.tsx";
@@ -19,7 +20,7 @@ import { QuarantinePage } from "../quarantine/quarantine-page.tsx";
 import { SearchPage } from "../search/search-page.tsx";
 import { SourcesPage } from "../sources/sources-page.tsx";
 import { closeDialogs, DialogOutlet } from "../ui/dialog.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, Guarded } from "../ui/states.tsx";
 import { Toasts } from "../ui/toast.tsx";
 import { AskingForHolder } from "./holder.tsx";
 import { Sidebar, TopBar } from "./navigation.tsx";
@@ -62,7 +63,9 @@ function Shell({ holder }: { holder: Holder }) {
       <Sidebar section={current.section} />
       <TopBar holder={holder} searched={current.section === "search" ? (current.query.q ?? "") : ""} />
       <main ref={main} tabIndex={-1}>
-        <Page key={place} {...current} />
+        <Guarded key={place}>
+          <Page {...current} />
+        </Guarded>
       </main>
       <Toasts />
     </div>
@@ -70,14 +73,6 @@ function Shell({ holder }: { holder: Holder }) {
 }
 
 function Page({ section, id, query }: Route) {
-  const [error] = useErrorBoundary();
-  if (error) {
-    return (
-      <Empty icon="warning" title="This page could not be shown">
-        {String(error)}
-      </Empty>
-    );
-  }
   switch (section) {
     case "":
       return <OverviewPage query={query} />;
@@ -91,6 +86,8 @@ function Page({ section, id, query }: Route) {
       return id ? <EndpointPage name={id} /> : <EndpointsPage />;
     case "sources":
       return id ? <QuarantinePage source={id} /> : <SourcesPage />;
+    case "customers":
+      return <CustomersPage search={query.search ?? ""} failing={query.failing} />;
     case "audit":
       return <AuditPage token={query.token ?? ""} target={query.target ?? ""} />;
     case "tokens":

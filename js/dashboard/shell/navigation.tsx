@@ -6,10 +6,10 @@ import { signOut } from "../lib/session.ts";
 import { Button } from "../ui/button.tsx";
 import { VERBATIM } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { ThemeButton } from "../ui/theme.tsx";
 import { HolderButton } from "./holder.tsx";
 import { sections } from "./sections.ts";
 import { showShortcuts } from "./shortcuts.tsx";
-import { switchTheme } from "./theme.ts";
 
 export function Brand() {
   return (
@@ -71,7 +71,7 @@ export function TopBar({ searched, holder }: { searched: string; holder: Holder 
       <span class="wide-only">
         <Button kind="quiet" icon="keyboard" label="Keyboard shortcuts" onClick={showShortcuts} />
       </span>
-      <Button kind="quiet" icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+      <ThemeButton />
       <Button kind="quiet" icon="power" label="Sign out" onClick={() => signOut()} />
     </div>
   );

@@ -1,4 +1,5 @@
-import { may, type Rank } from "../lib/session.ts";
+import { may } from "../lib/session.ts";
+import type { Need } from "../lib/site.ts";
 import type { IconName } from "../ui/icon.tsx";
 
 interface Section {
@@ -7,7 +8,7 @@ interface Section {
   icon: IconName;
   /** Pressed after `g`. */
   key: string;
-  needs?: Rank;
+  needs?: Need;
   /** A phone's bar has no room for it, so there it is reached from who is signed in. */
   isAboutAccess?: boolean;
 }
@@ -19,6 +20,7 @@ const SECTIONS: Section[] = [
   { path: "suppressions", title: "Suppressions", icon: "suppressions", key: "u" },
   { path: "endpoints", title: "Endpoints", icon: "endpoints", key: "n" },
   { path: "sources", title: "Sources", icon: "sources", key: "s" },
+  { path: "customers", title: "Customers", icon: "customers", key: "c" },
   { path: "audit", title: "Audit", icon: "audit", key: "a", isAboutAccess: true },
   { path: "tokens", title: "Tokens", icon: "tokens", key: "t", isAboutAccess: true, needs: "admin" },
 ];

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { copyText } from "../lib/clipboard.ts";
 import { useAction } from "../lib/resource.ts";
-import { may, type Rank } from "../lib/session.ts";
+import { type Need, site } from "../lib/site.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { toast } from "./toast.tsx";
 
@@ -13,8 +14,8 @@ interface ButtonProps {
   type?: "submit";
   busy?: boolean;
   disabled?: boolean;
-  /** A token without this scope is not offered it. */
-  needs?: Rank;
+  /** A token without this is not offered it. */
+  needs?: Need;
   /** While what it returns is pending, the button is busy. A failure becomes a toast. */
   onClick?(): unknown;
   children?: ComponentChildren;
@@ -28,7 +29,7 @@ export function Button({ kind, icon, label, type, busy, disabled, needs, onClick
       toast((error as Error).message, true);
     }
   });
-  if (needs && !may(needs)) return null;
+  if (needs && !site.may(needs)) return null;
   return (
     <button
       type={type ?? "button"}
@@ -53,7 +54,7 @@ export function isSecondClick({ detail }: MouseEvent): boolean {
 export function CopyButton({ text, what }: { text: string; what: string }) {
   const [isCopied, setCopied] = useState(false);
   async function copy() {
-    await navigator.clipboard.writeText(text);
+    await copyText(text);
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }
@@ -66,6 +67,28 @@ export function CopyField({ text, what }: { text: string; what: string }) {
       <code>{text}</code>
       <CopyButton text={text} what={what} />
     </div>
+  );
+}
+
+interface SwitchProps {
+  label: string;
+  isOn: boolean;
+  /** A failure becomes a toast. */
+  flip(): Promise<void>;
+}
+
+export function Switch({ label, isOn, flip }: SwitchProps) {
+  return (
+    <button
+      type="button"
+      class="switch"
+      role="switch"
+      aria-checked={isOn}
+      aria-label={label}
+      onClick={(event) => isSecondClick(event) || flip().catch((error: Error) => toast(error.message, true))}
+    >
+      {isOn ? "On" : "Off"}
+    </button>
   );
 }
 

@@ -97,17 +97,21 @@ interface FilterSelectProps {
   label: string;
   value: string | undefined;
   options: readonly string[];
+  /** What an option is shown as, if not as itself. */
+  describe?(option: string): string;
   onChange(value: string): void;
 }
 
-export function FilterSelect({ label, value = "", options, onChange }: FilterSelectProps) {
+export function FilterSelect({ label, value = "", options, describe = String, onChange }: FilterSelectProps) {
   // A shared link may name something that is gone.
   const all = [...new Set([...options, value])].filter(Boolean);
   return (
     <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
       <option value="">Any {label.toLowerCase()}</option>
       {all.map((option) => (
-        <option key={option}>{option}</option>
+        <option key={option} value={option}>
+          {describe(option)}
+        </option>
       ))}
     </select>
   );
@@ -123,6 +127,19 @@ export function useTypedFilter(applied: string, apply: (text: string) => void): 
     return () => clearTimeout(timer);
   });
   return [typed, setTyped];
+}
+
+export function TextFilter({ label, value, apply }: { label: string; value: string; apply(text: string): void }) {
+  const [typed, setTyped] = useTypedFilter(value, apply);
+  return (
+    <input
+      aria-label={label}
+      placeholder={label}
+      value={typed}
+      onInput={(event) => setTyped(event.currentTarget.value)}
+      {...VERBATIM}
+    />
+  );
 }
 
 export function formText(form: FormData, name: string): string {

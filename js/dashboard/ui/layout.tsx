@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { site } from "../lib/site.ts";
 import { Icon } from "./icon.tsx";
 
 interface PageHeaderProps {
@@ -12,7 +13,7 @@ interface PageHeaderProps {
 }
 
 export function PageHeader({ title, badge, back, about, children }: PageHeaderProps) {
-  useEffect(() => void (document.title = `${title} · hooksieve`), [title]);
+  useEffect(() => void (document.title = [title, site.name].filter(Boolean).join(" · ")), [title]);
   return (
     <header class="page-header">
       <div>

@@ -1,9 +1,10 @@
 // What stands in for content: notices, and the loading, empty and failed states.
 import type { ComponentChildren } from "preact";
+import { useErrorBoundary } from "preact/hooks";
 import type { ApiError } from "../lib/api.ts";
 import type { Paged } from "../lib/paging.ts";
 import type { Resource } from "../lib/resource.ts";
-import { inFormWords } from "../lib/words.ts";
+import { inFormWords } from "../lib/site.ts";
 import { Button } from "./button.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 
@@ -50,6 +51,17 @@ export function Empty({ icon, title, action, children }: EmptyProps) {
       <p>{children}</p>
       {action}
     </div>
+  );
+}
+
+/** Keeps the frame in use when a page fails to draw. */
+export function Guarded({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary();
+  if (!error) return <>{children}</>;
+  return (
+    <Empty icon="warning" title="This page could not be shown">
+      {String(error)}
+    </Empty>
   );
 }
 

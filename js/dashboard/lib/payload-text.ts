@@ -35,6 +35,21 @@ export function layOutJson(text: string): Token[] | undefined {
   });
 }
 
+/** The value of one member of a JSON object, as it is written there. */
+export function memberText(json: string, name: string): string | undefined {
+  const key = JSON.stringify(name);
+  let [depth, previous] = [0, ""];
+  let start: number | undefined;
+  for (const { 0: part, index } of json.matchAll(JSON_TOKEN)) {
+    if (depth === 1 && start !== undefined && (part === "," || part === "}")) return json.slice(start, index).trim();
+    if (depth === 1 && part === ":" && previous === key) start = index + 1;
+    if (part === "{" || part === "[") depth++;
+    if (part === "}" || part === "]") depth--;
+    previous = part;
+  }
+  return undefined;
+}
+
 export function layOutForm(text: string): Token[] {
   return [...new URLSearchParams(text)].flatMap(([name, value]): Token[] => [
     { text: name, kind: "key" },
