@@ -26,6 +26,7 @@ const READ = [
     .concat("events/{id}/body event-types quarantine sources refusals alerts stats metrics emails me audit".split(" "))
     .map((path) => `GET /api/${path}`),
   "GET /api/sources/{name}",
+  "GET /api/applications",
   "POST /api/events/{id}/preview",
   "POST /api/replays/count",
   "POST /api/cancellations/count",

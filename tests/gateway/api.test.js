@@ -53,6 +53,7 @@ describe("API", { concurrency: 3 }, () => {
     const event = await gateway.settled("failed");
     await until(async () => (await gateway.ok("GET", "/api/alerts")).data.length);
     const replay = await gateway.ok("POST", "/api/replays", { from: "2020-01-01" });
+    await gateway.ok("POST", "/api/v1/app", { name: "Acme" });
 
     const names = {
       events: event.id,
