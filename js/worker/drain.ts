@@ -1,6 +1,6 @@
 // Lets deliveries in flight finish before `hooksieve serve` stops. workerd itself waits only for incoming requests.
 //
-// On one machine the Worker and all its objects share this isolate, and so this module's state and the global `fetch`.
+// On one machine the Worker and all its objects share this isolate, and so this module's state and each `fetch`.
 
 const POLL_MS = 20;
 
@@ -11,6 +11,7 @@ const RECORDING_MS = 300;
 const HOLD_MS = 60_000;
 
 const open = { incoming: 0, outgoing: 0 };
+const included = new WeakSet<object>();
 let lastAnswerAt = 0;
 let isHolding = false;
 
@@ -25,9 +26,15 @@ export async function counted<Result>(kind: keyof typeof open, work: Promise<Res
   }
 }
 
-/** A request that is held is neither sent nor failed, so it costs no attempt, and is made after the next start. */
-export function drainable(send: typeof fetch): typeof fetch {
-  return async (input, init) => {
+/**
+ * A request that is held is neither sent nor failed, so it costs no attempt, and is made after the next start.
+ * A binding is changed in place, since Rust caches its configuration by the identity of `env`.
+ */
+export function includeInDrain(network: { fetch: typeof fetch }): void {
+  if (included.has(network)) return;
+  included.add(network);
+  const send = network.fetch.bind(network);
+  network.fetch = async (input, init) => {
     if (isHolding) await sleep(HOLD_MS);
     return counted("outgoing", send(input, init)).finally(() => (lastAnswerAt = Date.now()));
   };

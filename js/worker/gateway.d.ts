@@ -5,16 +5,16 @@ export default class Gateway<Env = unknown> {
   constructor(ctx: { waitUntil(work: Promise<unknown>): void }, env: Env);
   protected readonly ctx: { waitUntil(work: Promise<unknown>): void };
   protected readonly env: Env;
-  /** Answers `/in/*`, `/api/*` and `/health`. */
+  /** Answers `/in/*`, `/api/*`, `/health`, `/portal` and `/portal/session`. */
   fetch(request: Request): Promise<Response>;
   /** The sweep, which the cron must reach. */
   scheduled(event: { cron: string; scheduledTime: number }): Promise<void>;
 }
 
-/** The Durable Object that stores events. Export it under this name. */
+/** The Durable Object that stores events, or one customer's endpoints and messages. Export it under this name. */
 export declare const Shard: new (state: never, env: unknown) => object;
 
-/** The Durable Object that stores sources, endpoints and tokens. Export it under this name. */
+/** The Durable Object that stores sources, endpoints, tokens and the list of customers. Export it under this name. */
 export declare const Control: new (state: never, env: unknown) => object;
 
 /** What an endpoint with a `queue` is sent for each event. */

@@ -7,6 +7,8 @@ export type PrivatePath = "/sweep" | "/drain";
 
 export interface SelfHostedEnv {
   PUBLIC_URL?: string;
+  /** For requests to customers' URLs. It connects to public addresses only. */
+  PUBLIC_NETWORK: { fetch: typeof fetch };
   ASSETS: Assets;
   FILES: { fetch(url: string, init: RequestInit): Promise<Response> };
 }

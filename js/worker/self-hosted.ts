@@ -1,11 +1,19 @@
 // The entry module under `hooksieve serve`: the Worker, and what Cloudflare would do around it.
-import Gateway from "hooksieve/gateway";
-import { counted, drain, drainable } from "./drain.ts";
+import Gateway, { Shard as GatewayShard } from "hooksieve/gateway";
+import { counted, drain, includeInDrain } from "./drain.ts";
 import type { Assets, PrivatePath, SelfHostedEnv } from "./self-hosted-env.ts";
 
-export { Control, Shard } from "hooksieve/gateway";
+export { Control } from "hooksieve/gateway";
 
-globalThis.fetch = drainable(fetch.bind(globalThis));
+includeInDrain(globalThis);
+
+/** Only these objects send to customers, and an alarm can wake one before any request has come. */
+export class Shard extends GatewayShard {
+  constructor(state: never, env: SelfHostedEnv) {
+    includeInDrain(env.PUBLIC_NETWORK);
+    super(state, env);
+  }
+}
 
 export default class Public extends Gateway<SelfHostedEnv> {
   fetch(request: Request): Promise<Response> {

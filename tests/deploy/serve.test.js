@@ -222,6 +222,7 @@ test("a mistake is named, and nothing starts", async (t) => {
     [["--data", "file"], /Could not use .*file for the data/],
     [["--data", "emptied"], /admin-token must hold a token.* Delete it/],
     [["--public-url", "https://example.com/hooks"], /with no path/],
+    [[], /PUBLIC_URL takes a scheme and a host/, { PUBLIC_URL: "https://example.com/hooks" }],
     [[], /ADMIN_TOKEN must hold a token/, { ADMIN_TOKEN: "two\nlines" }],
   ];
   for (const [args, message, env] of mistakes) {

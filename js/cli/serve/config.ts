@@ -9,7 +9,24 @@ import { OBJECTS, RUN } from "./folder.ts";
 export const CONFIG = `${RUN}/config.capnp`;
 export const PRIVATE_SOCKET = `${RUN}/private.sock`;
 
-const SETTINGS = ["ALERT_URL", "RETENTION_DAYS", "STORAGE_LIMIT_MB", "REFUSAL_SPIKE"];
+const SETTINGS = [
+  "ALERT_URL",
+  "RETENTION_DAYS",
+  "STORAGE_LIMIT_MB",
+  "REFUSAL_SPIKE",
+  "SEND_RETRY",
+  "SWITCH_OFF_AFTER_DAYS",
+  "ALLOW_PRIVATE_URLS",
+  "PORTAL_NAME",
+  "PORTAL_LOGO_URL",
+  "PORTAL_ORIGINS",
+];
+
+/**
+ * workerd's "public" leaves out loopback, private, shared, link-local and multicast addresses, IPv4-mapped ones too.
+ * It lets these through, though they can lead into a local network.
+ */
+const ALSO_NOT_PUBLIC = ["0.0.0.0/8", "198.18.0.0/15", "::/96", "64:ff9b:1::/48", "2002::/16", "fec0::/10"];
 
 /** The Worker's variables. The runtime takes them from its environment, so that no secret is written down. */
 export function workerVariables(token: string, publicUrl: string | null): Record<string, string> {
@@ -20,6 +37,7 @@ export function workerVariables(token: string, publicUrl: string | null): Record
 // The unique keys name the objects' folders, and every id is derived from them. They can never change.
 // Node's authorities are trusted beside the system's, since a slim container image has none.
 const configText = (variables: string[]) => `using Workerd = import "/workerd/workerd.capnp";
+const tls :Workerd.TlsOptions = (trustBrowserCas = true, trustedCertificates = ${JSON.stringify(rootCertificates)});
 const config :Workerd.Config = (
   services = [
     (name = "gateway", worker = (
@@ -33,6 +51,7 @@ const config :Workerd.Config = (
         (name = "SELF_HOSTED", text = "true"),
         (name = "ASSETS", json = embed "assets.json"),
         (name = "FILES", service = "dashboard"),
+        (name = "PUBLIC_NETWORK", service = "public"),
         (name = "SHARDS", durableObjectNamespace = "Shard"),
         (name = "CONTROL", durableObjectNamespace = "Control")],
       durableObjectNamespaces = [
@@ -41,10 +60,8 @@ const config :Workerd.Config = (
       durableObjectStorage = (localDisk = "objects"))),
     (name = "objects", disk = (path = "${OBJECTS}", writable = true)),
     (name = "dashboard", disk = (path = "${RUN}/dashboard")),
-    (name = "internet", network = (
-      allow = ["public", "private"],
-      deny = ["unix", "unix-abstract"],
-      tlsOptions = (trustBrowserCas = true, trustedCertificates = [${rootCertificates.map((pem) => JSON.stringify(pem))}])))],
+    (name = "internet", network = (allow = ["public", "private"], deny = ["unix", "unix-abstract"], tlsOptions = .tls)),
+    (name = "public", network = (allow = ["public"], deny = ${JSON.stringify(ALSO_NOT_PUBLIC)}, tlsOptions = .tls))],
   sockets = [
     (name = "http", http = (), service = "gateway"),
     (name = "private", address = "unix:${PRIVATE_SOCKET}", http = (), service = (name = "gateway", entrypoint = "Private"))]);
