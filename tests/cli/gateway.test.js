@@ -134,3 +134,22 @@ test("following slows down while nothing arrives, unless an interval is given", 
   assert.deepEqual([paced[0], ...paced.slice(-2)], [2000, 10_000, 2000]);
   assert.deepEqual(new Set(await waits({ interval: "1s" })), new Set([1000]));
 });
+
+test("a message whose answer is lost is published again under its key, and nothing else is asked", async (t) => {
+  const seen = [];
+  const run = await scripted(t, ({ url, headers }, response) => {
+    if (seen.push([url, headers["idempotency-key"]]) > 1) return { status: 202, body: '{"id":"msg_1"}' };
+    response.destroy();
+    return "hang";
+  });
+  assert.equal((await run("publish", "acme", "order.paid", "{}")).stdout, "Published msg_1.\n");
+  assert.deepEqual(seen, [["/api/v1/app/acme/msg", seen[0][1]], seen[0]]);
+});
+
+test("a gateway that cannot send is said to be too old", async (t) => {
+  const error = { code: "not_found", message: "There is no such route." };
+  const run = await scripted(t, () => ({ status: 404, body: JSON.stringify({ error }) }));
+  for (const args of [["customers"], ["publish", "acme", "order.paid", "{}"]]) {
+    assert.match((await run(...args)).stderr, /too old for sending to customers/);
+  }
+});

@@ -46,6 +46,9 @@ describe("init", { concurrency: 2 }, () => {
         STORAGE_LIMIT_MB: 900,
         LOCATION_HINT: "weur",
         JURISDICTION: "eu",
+        PORTAL_NAME: "Example",
+        PORTAL_LOGO_URL: "https://example.com/logo.svg",
+        PORTAL_ORIGINS: ["https://app.example.com"],
       });
     }
   });

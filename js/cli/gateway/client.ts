@@ -109,9 +109,11 @@ export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gat
   }
 
   async function call<Answer>(method: string, path: string, body?: unknown, headers?: Headers): Promise<Answer> {
-    const answer = await send(method, path, body, headers).then(read);
+    const response = await send(method, path, body, headers);
+    const answer = await read(response);
     const parsed = parseJson(answer);
-    if (parsed === undefined && method !== "DELETE") throw refusal(url.origin, 200, answer, tokenLabel);
+    const isEmpty = method === "DELETE" || response.status === 204;
+    if (parsed === undefined && !isEmpty) throw refusal(url.origin, 200, answer, tokenLabel);
     return parsed as Answer;
   }
 
@@ -123,7 +125,8 @@ export async function connect(values: Values<typeof WRITE_OPTIONS>): Promise<Gat
   async function write<Answer>(method: string, path: string, body?: unknown, extra?: Headers): Promise<Answer> {
     const headers = { ...extra, "idempotency-key": ++writes === 1 ? key : `${key}/${writes}` };
     for (let tries = 0; ; tries++) {
-      let isSafe = tries === 0;
+      // Any gateway that sends is recent enough, and a token for sending may not read the probe's route.
+      let isSafe = tries === 0 || path.startsWith("/v1/");
       try {
         if (!isSafe) await call("GET", KEYS_PROBE);
         isSafe = true;
@@ -191,11 +194,24 @@ async function readTokenFile(path: string): Promise<string | undefined> {
 }
 
 function refusal(origin: string, status: number, answer: Buffer, tokenLabel: string): CliError {
-  const { code, message } = parseJson(answer)?.error ?? {};
-  if (code === "unauthorized") return new CliError(`${origin} did not accept ${tokenLabel}.`, EXIT.usage, code);
+  const body = parseJson(answer);
+  const { code, message } = body?.error ?? sendingError(body ?? {});
+  if (code === "unauthorized" || code === "authentication_failed") {
+    return new CliError(`${origin} did not accept ${tokenLabel}.`, EXIT.usage, code);
+  }
   const isPassing = status >= 500 || status === 429;
   const exitCode = isPassing ? EXIT.unreachable : [404, 409, 410, 412].includes(status) ? EXIT.refused : EXIT.usage;
   return typeof message === "string" ? new CliError(message, exitCode, code) : notAGateway(origin, status, exitCode);
+}
+
+/** /api/v1 gives a code and a sentence, or else a list of the fields that are wrong. */
+function sendingError({ code, detail }: { code?: string; detail?: string | { loc?: string[]; msg?: string }[] }) {
+  if (!Array.isArray(detail)) return { code, message: code && detail };
+  const lines = detail.map(({ loc = [], msg = "" }) => {
+    const field = loc.slice(1).join(".");
+    return msg.includes(field) ? msg : `${field}: ${msg}`;
+  });
+  return { code: "invalid_request", message: lines.join("\n") };
 }
 
 function notAGateway(origin: string, status: number, exitCode: ExitCode): CliError {

@@ -131,7 +131,7 @@ export function describeSource(source: Source): string {
 }
 
 /** A list has a row for each item. */
-function fields(values: Record<string, string | string[] | null | undefined>): string {
+export function fields(values: Record<string, string | string[] | null | undefined>): string {
   const rowsOf = (name: string, lines: string[]) => lines.map((line, index) => [index === 0 ? name : "", line]);
   return table(Object.entries(values).flatMap(([name, value]) => (value ? rowsOf(name, [value].flat()) : [])));
 }

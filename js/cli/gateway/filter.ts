@@ -36,7 +36,8 @@ export function readFilter(values: Values<typeof FILTER_OPTIONS>): EventFilter {
   return Object.fromEntries(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, value.trim()]])));
 }
 
-function moment(flag: string, text: string | undefined): string | undefined {
+/** A date as it is, and an age or a time as RFC 3339. */
+export function moment(flag: string, text: string | undefined): string | undefined {
   if (text === undefined || /^\d{4}-\d\d-\d\d$/.test(text)) return text;
   const isAge = /^\d{1,6}(\.\d+)? ?[smhd]$/.test(text);
   return new Date(isAge ? Date.now() - parseDuration(flag, text) * 1000 : parseTime(flag, text)).toISOString();

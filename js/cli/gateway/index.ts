@@ -2,6 +2,7 @@ import type { Command } from "../command.ts";
 import { apply } from "./apply.ts";
 import { audit } from "./audit.ts";
 import { cancel } from "./cancel.ts";
+import { customers } from "./customers.ts";
 import { emails } from "./emails.ts";
 import { endpoints } from "./endpoints.ts";
 import { erase } from "./erase.ts";
@@ -10,6 +11,7 @@ import { exportEvents } from "./export.ts";
 import { init } from "./init.ts";
 import { listen } from "./listen.ts";
 import { preview } from "./preview.ts";
+import { publish } from "./publish.ts";
 import { quarantine } from "./quarantine.ts";
 import { replay } from "./replay.ts";
 import { sources } from "./sources.ts";
@@ -33,6 +35,8 @@ export const gatewayCommands: Record<string, Command> = {
   listen,
   emails,
   suppressions,
+  customers,
+  publish,
   tokens,
   audit,
 };

@@ -50,6 +50,10 @@ run_worker_first = ["/in/*", "/api/*", "/health"]
 # Choose these two before the first deploy. Stored data never moves, and a change of jurisdiction hides it.
 # LOCATION_HINT = "weur"
 # JURISDICTION = "eu" # the local runtime does not support it
+# For sending webhooks to your own customers: see ${packagePath}/docs/sending.md.
+# PORTAL_NAME = "Example"
+# PORTAL_LOGO_URL = "https://example.com/logo.svg"
+# PORTAL_ORIGINS = ["https://app.example.com"] # the pages that may show the portal in a frame
 
 # One table for each sender, which posts to /in/<name>. \`npx hooksieve providers\` lists the providers.
 # \`secret\` names a Worker secret: set it in .dev.vars here, and with \`npx wrangler secret put\` once deployed.
@@ -82,7 +86,11 @@ crons = ["*/5 * * * *"]
 
 export function devVars(secrets: Record<string, string>): string {
   const lines = Object.entries(secrets).map(([name, value]) => `${name}=${quoted(value)}\n`);
-  return `# Secrets for \`wrangler dev\` only. Keep this file out of git.\n${lines.join("")}`;
+  return `# Secrets for \`wrangler dev\` only. Keep this file out of git.
+${lines.join("")}
+# To try sending, this lets a customer's endpoint be on this machine. Never set it on a live gateway.
+# ALLOW_PRIVATE_URLS=true
+`;
 }
 
 /** The lines of .dev.vars that replace a source's table. */
