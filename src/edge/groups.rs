@@ -9,10 +9,12 @@ use worker::js_sys::{Function, Promise};
 use super::host;
 use super::stubs::Stubs;
 use super::wire::Part;
-use crate::relay::calls::{Store, StoreGroup};
+use crate::relay::calls::{Publish, Store, StoreGroup};
 use crate::relay::event::{Deposit, Receipt};
 use crate::relay::ingest::groups::{Groups, LONGEST_CALL, LONGEST_WAIT, may_share, share_out};
-use crate::relay::network::Called;
+use crate::relay::network::{CallError, Called};
+use crate::relay::placement::ShardName;
+use crate::relay::{Problem, Result};
 
 thread_local! {
     static GROUPS: RefCell<Groups<Rc<Follower>>> = const { RefCell::new(Groups::new()) };
@@ -82,7 +84,7 @@ async fn lead(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]], has_waited: boo
 
     let deposits = [&deposit].into_iter().chain(followers.iter().map(|follower| &follower.deposit)).cloned();
     let all_bodies = bodies.iter().copied().chain(followers.iter().map(|follower| follower.bodies.as_slice()));
-    let answer = stubs.call_with_bodies(&shard, &StoreGroup(deposits.collect()), all_bodies.map(Part::InWasm)).await;
+    let answer = store_together(stubs, &shard, deposits.collect(), all_bodies).await;
     end_call();
     let mut receipts = share_out(answer, followers.len() + 1);
     let own = receipts.next();
@@ -97,7 +99,25 @@ async fn lead(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]], has_waited: boo
 }
 
 async fn store_alone(stubs: &Stubs, deposit: Deposit, bodies: &[&[u8]]) -> Called<Receipt> {
-    stubs.call_with_bodies(&deposit.shard.clone(), &Store(deposit), bodies.iter().copied().map(Part::InWasm)).await
+    let (shard, bodies) = (deposit.shard.clone(), bodies.iter().copied());
+    if deposit.publication.is_none() {
+        return stubs.call_with_bodies(&shard, &Store(deposit), bodies.map(Part::InWasm)).await;
+    }
+    let receipt = store_together(stubs, &shard, vec![deposit], bodies).await?.pop();
+    receipt.ok_or_else(|| Problem::unavailable("The application gave no receipt."))?.map_err(CallError::Refused)
+}
+
+async fn store_together<'a>(
+    stubs: &Stubs,
+    shard: &ShardName,
+    deposits: Vec<Deposit>,
+    bodies: impl Iterator<Item = &'a [u8]>,
+) -> Called<Vec<Result<Receipt>>> {
+    if deposits.iter().any(|deposit| deposit.publication.is_some()) {
+        stubs.call_with_bodies(shard, &Publish(deposits), bodies.map(Part::InWasm)).await
+    } else {
+        stubs.call_with_bodies(shard, &StoreGroup(deposits), bodies.map(Part::InWasm)).await
+    }
 }
 
 impl Follower {

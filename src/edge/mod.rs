@@ -25,7 +25,7 @@ mod wire;
 use worker::web_sys::{Request, Response};
 use worker::{Context, Env, ScheduleContext, ScheduledEvent, event};
 
-use crate::relay::calls::SweepAll;
+use crate::relay::calls::{SweepAll, VisitApplications};
 use crate::relay::network::Network;
 use http::Invocation;
 use stubs::Stubs;
@@ -42,7 +42,12 @@ async fn fetch(request: Request, env: Env, context: Context) -> worker::Result<R
 
 #[event(scheduled)]
 async fn scheduled(_event: ScheduledEvent, env: Env, _context: ScheduleContext) {
-    if let Err(error) = Stubs::of(&env).call_control(&SweepAll).await {
+    let stubs = Stubs::of(&env);
+    // Two calls, since each may make hundreds of its own.
+    for error in [stubs.call_control(&SweepAll).await, stubs.call_control(&VisitApplications).await]
+        .into_iter()
+        .filter_map(Result::err)
+    {
         host::log_problem("sweep_failed", &error.into());
     }
 }

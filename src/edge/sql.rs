@@ -7,6 +7,7 @@ use worker::js_sys::{Array, Promise};
 
 use super::host;
 use super::object::ObjectState;
+use crate::relay::cursor::Order;
 use crate::relay::{Millis, Problem, Result};
 
 #[wasm_bindgen]
@@ -51,6 +52,13 @@ pub struct Blob(#[serde(with = "serde_wasm_bindgen::preserve")] pub JsValue);
 
 pub trait Parameter {
     fn to_js(&self) -> JsValue;
+}
+
+pub fn direction(order: Order) -> &'static str {
+    match order {
+        Order::Asc => "ASC",
+        Order::Desc => "DESC",
+    }
 }
 
 impl Sql {

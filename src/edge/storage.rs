@@ -31,7 +31,7 @@ struct MinutesRow {
 
 impl Schema {
     pub fn apply(&self, sql: &Sql) -> Result<()> {
-        sql.run("CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID", &[])?;
+        create_records(sql)?;
         let version: usize = storage::load(sql, "schema")?;
         if version > self.migrations.len() {
             return Err(host::unavailable(&format!("The storage has schema {version}, from a newer hooksieve.")));
@@ -39,6 +39,10 @@ impl Schema {
         apply_steps(sql, "schema", self.migrations)?;
         apply_steps(sql, "additions", self.additions)
     }
+}
+
+pub fn create_records(sql: &Sql) -> Result<()> {
+    sql.run("CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID", &[])
 }
 
 fn apply_steps(sql: &Sql, count_name: &str, steps: &[&str]) -> Result<()> {

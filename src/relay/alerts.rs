@@ -29,17 +29,20 @@ pub enum TroubleKind {
     Storage,
     EndpointGone,
     SourceRefusing,
+    CustomerSwitchedOff,
+    CustomerStorage,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "TroubleRecord", into = "TroubleRecord")]
 pub struct Trouble {
     pub kind: TroubleKind,
-    /// The endpoint or source.
+    /// The endpoint, source or application.
     pub subject: String,
 }
 
-/// As it is stored. Old code could not start on a kind that it does not know, so it sees a refusing source as a spike.
+/// As it is stored. Old code could not start on a kind that it does not know, so it sees a refusing source as a spike,
+/// and a customer's trouble as a lack of storage.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct TroubleRecord {
@@ -47,6 +50,8 @@ struct TroubleRecord {
     subject: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_refusing: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    customer_kind: Option<TroubleKind>,
 }
 
 /// An endpoint's recent record, as one shard has seen it.
@@ -84,21 +89,28 @@ pub struct Incidents {
 }
 
 impl TroubleKind {
+    pub fn is_about_customer(self) -> bool {
+        matches!(self, Self::CustomerSwitchedOff | Self::CustomerStorage)
+    }
+
     fn is_about_endpoint(self) -> bool {
         matches!(self, Self::FailureRate | Self::AttemptsExhausted | Self::EndpointGone)
     }
 }
 
 impl From<TroubleRecord> for Trouble {
-    fn from(TroubleRecord { kind, subject, is_refusing }: TroubleRecord) -> Self {
-        Self { kind: if is_refusing { TroubleKind::SourceRefusing } else { kind }, subject }
+    fn from(TroubleRecord { kind, subject, is_refusing, customer_kind }: TroubleRecord) -> Self {
+        Self { kind: if is_refusing { TroubleKind::SourceRefusing } else { customer_kind.unwrap_or(kind) }, subject }
     }
 }
 
 impl From<Trouble> for TroubleRecord {
     fn from(Trouble { kind, subject }: Trouble) -> Self {
         let is_refusing = kind == TroubleKind::SourceRefusing;
-        Self { kind: if is_refusing { TroubleKind::RefusalSpike } else { kind }, subject, is_refusing }
+        let customer_kind = kind.is_about_customer().then_some(kind);
+        let known =
+            if is_refusing { TroubleKind::RefusalSpike } else { customer_kind.map_or(kind, |_| TroubleKind::Storage) };
+        Self { kind: known, subject, is_refusing, customer_kind }
     }
 }
 
@@ -174,6 +186,16 @@ impl Incidents {
         changes
     }
 
+    /// Ends an incident without a word, since it is no recovery.
+    pub fn forget(&mut self, trouble: &Trouble) {
+        self.open.retain(|incident| incident.trouble != *trouble);
+    }
+
+    /// Oldest first.
+    pub fn open_troubles(&self) -> impl Iterator<Item = &Trouble> {
+        self.open.iter().map(|incident| &incident.trouble)
+    }
+
     /// Queues changes to announce. If the alert URL stays down, the oldest are dropped.
     pub fn announce(&mut self, changes: Vec<Incident>) {
         self.unsent.extend(changes.into_iter().filter(|incident| !incident.is_deleted));
@@ -185,8 +207,7 @@ impl Incidents {
     }
 
     pub fn open_subjects(&self, kind: TroubleKind) -> BTreeSet<String> {
-        let troubles = self.open.iter().map(|incident| &incident.trouble);
-        troubles.filter(|trouble| trouble.kind == kind).map(|trouble| trouble.subject.clone()).collect()
+        self.open_troubles().filter(|trouble| trouble.kind == kind).map(|trouble| trouble.subject.clone()).collect()
     }
 
     /// The last time, if that is still listed.
@@ -234,6 +255,16 @@ impl Incident {
                 )
             }
             (TroubleKind::EndpointGone, _) => format!("Endpoint {name} is no longer switched off for answering 410."),
+            (TroubleKind::CustomerSwitchedOff, None) => format!(
+                "An endpoint of customer {name} kept failing and is switched off. Its messages are parked until it is on again."
+            ),
+            (TroubleKind::CustomerSwitchedOff, _) => {
+                format!("Customer {name} has no endpoint that is off for failing.")
+            }
+            (TroubleKind::CustomerStorage, None) => format!(
+                "Customer {name} is running out of storage. Look for parked messages, or shorten the retention."
+            ),
+            (TroubleKind::CustomerStorage, _) => format!("Customer {name} has room to store messages again."),
         }
     }
 

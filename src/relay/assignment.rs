@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::cleanup::Cleanup;
 use super::endpoint::Endpoint;
 use super::filter::Filter;
+use super::sending::application::Application;
 use super::{EndpointId, Millis, ReplayId, ShardNumber};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub struct Assignment {
     /// A stored source's, without its secrets. A shard keeps the last that it had, for events that outlive their source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_settings: Option<Map<String, Value>>,
+    /// Where the shard is one customer's, and so writes its assignment itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
 }
 
 /// An endpoint, as one shard is to treat it.

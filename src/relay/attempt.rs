@@ -50,6 +50,9 @@ pub struct Attempt<Time = Millis> {
     /// Where a forced replay sent it under another id than the event's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub webhook_id: Option<String>,
+    /// Where it went, if to a customer's endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
 }
 
 /// The headers of an answer that say more about a failure.
@@ -132,7 +135,7 @@ impl Attempt {
 
     pub fn view(self) -> Attempt<String> {
         let Self { number, at, duration_ms, status, error, response, truncated, page_text, location, .. } = self;
-        let (replay, replay_id, webhook_id) = (self.replay, self.replay_id, self.webhook_id);
+        let (replay, replay_id, webhook_id, url) = (self.replay, self.replay_id, self.webhook_id, self.url);
         // An earlier release did not say, but an answer is seldom exactly as long as the limit.
         let truncated = truncated.unwrap_or(response.len() >= MAX_RESPONSE_BYTES).then_some(true);
         let at = format_time(at).unwrap_or_default();
@@ -149,6 +152,7 @@ impl Attempt {
             replay,
             replay_id,
             webhook_id,
+            url,
         }
     }
 }

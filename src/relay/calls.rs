@@ -16,6 +16,7 @@ use super::assignment::{Assignment, Replay};
 use super::attempt::Attempt;
 use super::audit::{AuditEntry, AuditId, AuditQuery};
 use super::cleanup::{CleanupKind, CleanupView};
+use super::control::RosterQuery;
 use super::courier::Load;
 use super::cursor::{Order, Slice};
 use super::endpoint::{Endpoint, EndpointView};
@@ -28,6 +29,10 @@ use super::placement::{LookUpAnswer, ShardName};
 use super::preview::Preview;
 use super::quarantined::{Period, QuarantineLimits, QuarantineListing, QuarantinedRequest, RequestHead};
 use super::refusals::{Notes, SourceRecord};
+use super::sending::application::Application;
+use super::sending::ask::{Ask, Reply};
+use super::sending::routes::{ApplicationOperation, CatalogueOperation, RosterOperation};
+use super::sending::standing::Standing as ApplicationStanding;
 use super::stats::{Range, Series};
 use super::stored_source::StoredSources;
 use super::summary::{Directory, Glance, Summary};
@@ -134,6 +139,10 @@ calls! {
         GetTypes "types" PLAIN -> BTreeSet<String>;
         Summarise "summary" PLAIN -> Summary;
         SweepShard "sweep" PLAIN -> Vec<u16>;
+        Publish "publish" REPEATS -> Vec<Result<Receipt>>;
+        AskApplication "askApplication" PLAIN -> Reply;
+        ConfigureApplication "configureApplication" BOUNDED -> ();
+        VisitApplication "visitApplication" BOUNDED -> Option<Millis>;
     } streamed {
         GetBody "body" PLAIN;
         Carry "carry" BOUNDED;
@@ -184,6 +193,13 @@ calls! {
         SettleKey "settleKey" PLAIN -> ();
         ReleaseKey "releaseKey" PLAIN -> ();
         SweepAll "sweep" PLAIN -> ();
+        AskRoster "askRoster" PLAIN -> Reply;
+        AskCatalogue "askCatalogue" PLAIN -> Reply;
+        FindApplication "findApplication" REPEATS -> String;
+        ReportStanding "standing" BRIEF -> ();
+        GetStandings "standings" PLAIN -> Vec<(i64, Value)>;
+        VisitApplications "visitApplications" PLAIN -> ();
+        GetPortalKey "portalKey" REPEATS -> String;
     }
 }
 
@@ -280,6 +296,12 @@ on_the_wire! {
     pub struct GetBody(pub Seq);
     /// To a courier, which answers with a line for each request.
     pub struct Carry(pub Load);
+    /// Stands to an application as `StoreGroup` does to a shard. Old code would take such a deposit for a sender's.
+    pub struct Publish(pub Vec<Deposit>);
+    pub struct AskApplication(pub ApplicationOperation, pub Ask);
+    pub struct ConfigureApplication(pub Application);
+    /// The cron's visit. Is answered with when a message is next due to expire.
+    pub struct VisitApplication;
 
     pub struct Enrol { pub shard: ShardName, pub layout: u16 }
     pub struct GetAssignment(pub ShardNumber);
@@ -357,6 +379,16 @@ on_the_wire! {
     pub struct SettleKey(pub RequestKey, pub Value);
     pub struct ReleaseKey(pub RequestKey);
     pub struct SweepAll;
+    pub struct AskRoster(pub RosterOperation, pub Ask);
+    pub struct AskCatalogue(pub CatalogueOperation, pub Ask);
+    /// Is answered with its id. With `to_create`, one is made if there is none.
+    pub struct FindApplication { pub name: String, pub to_create: Option<Map<String, Value>>, pub seed: String }
+    /// `sent_at` is as in `AskForPermits`.
+    pub struct ReportStanding { pub application: String, pub standing: ApplicationStanding, pub sent_at: Millis }
+    /// Is answered with each one's number and view.
+    pub struct GetStandings(pub RosterQuery);
+    pub struct VisitApplications;
+    pub struct GetPortalKey;
 
     /// The body travels beside it. Is answered with whether there was room.
     /// `limits` are those of a stored source, which the quarantine cannot read from the Worker's variables.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::endpoint::{check_url, is_on_own_network};
+use super::sending::settings::SendingSettings;
 pub use super::source::{MAX_SHARDS, Mode, SecretState, Source, SourceSettings};
 use super::stored_source::StoredSources;
 use super::text::clip;
@@ -56,6 +57,7 @@ pub struct Config {
     pub location_hint: Option<&'static str>,
     /// It is part of each object's id. With a mistake no object is called, since events would go to the wrong ones.
     pub jurisdiction: Result<Option<&'static str>, Problem>,
+    pub sending: SendingSettings,
 }
 
 impl Config {
@@ -95,6 +97,7 @@ impl Config {
         let jurisdiction = choice(env, "JURISDICTION", &JURISDICTIONS);
         errors.extend([&location_hint, &jurisdiction].into_iter().filter_map(|choice| choice.clone().err()));
 
+        let sending = SendingSettings::parse(env, &mut errors);
         let (tables, has_sources) = source_tables(env, names, &mut errors);
         let parse = |(name, table): (String, Value)| (name.clone(), Rc::new(Source::parse(&name, table, env)));
         Self {
@@ -111,6 +114,7 @@ impl Config {
             refusal_spike,
             location_hint: location_hint.unwrap_or(None),
             jurisdiction: jurisdiction.map_err(Problem::misconfigured),
+            sending,
         }
     }
 

@@ -3,12 +3,14 @@
 //! Cloudflare lets an object await the headers of only six fetches at once. A courier answers its shard with headers
 //! straight away, and then streams a line for each outcome, so its six cost the shard none of its own.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Outcome;
 use super::parcel::Post;
 use super::placement::ShardName;
-use super::{Millis, Result, SECOND, Seq, ShardNumber};
+use super::{Millis, Result, SECOND, Seq};
 
 /// Beyond the longest time-out in its load, for a courier to be reached and to report.
 const TRIP_GRACE: Millis = 10 * SECOND;
@@ -55,8 +57,8 @@ pub struct ReportReader {
     unread: Vec<u8>,
 }
 
-/// No source can have such a name.
-pub fn courier_name(shard: ShardNumber, index: u16) -> ShardName {
+/// `shard` is its number, or its application's id. No source can have such a name.
+pub fn courier_name(shard: impl Display, index: u16) -> ShardName {
     ShardName { source: format!("~courier/{shard}"), index }
 }
 

@@ -134,6 +134,16 @@ impl Delivery {
         self.attempts.last()
     }
 
+    /// Oldest first, with those that were cut down.
+    pub fn all_attempts(&self) -> impl Iterator<Item = Attempt> {
+        let restored = |&BriefAttempt(number, at, duration_ms, status, replay)| {
+            let error = if status.is_none() { Some(ERROR_NOT_KEPT.into()) } else { None };
+            let truncated = Some(status.is_some());
+            Attempt { number, at, duration_ms, status, error, truncated, replay: replay == 1, ..Attempt::default() }
+        };
+        self.earlier.iter().map(restored).chain(self.attempts.iter().cloned())
+    }
+
     pub fn next_number(&self) -> u32 {
         self.last_attempt().map_or(1, |attempt| attempt.number + 1)
     }
@@ -150,6 +160,10 @@ impl Delivery {
     pub fn erase_texts(&mut self) {
         self.subject = None;
         self.attempts.iter_mut().for_each(Attempt::erase_answer);
+    }
+
+    pub fn erase_answer_to(&mut self, number: u32) {
+        self.attempts.iter_mut().filter(|attempt| attempt.number == number).for_each(Attempt::erase_answer);
     }
 
     /// When it was last tried or cancelled, from which its event's retention counts.
@@ -179,7 +193,7 @@ impl Delivery {
         let brief = |old: Attempt| BriefAttempt(old.number, old.at, old.duration_ms, old.status, old.replay.into());
         self.earlier.extend(self.attempts.drain(..).map(brief));
         last.cut_response(BRIEF_TEXT_BYTES);
-        (last.page_text, last.location, last.webhook_id, last.replay_id) = (None, None, None, None);
+        (last.page_text, last.location, last.webhook_id, last.replay_id, last.url) = (None, None, None, None, None);
         last.error = last.error.map(|error| clip(&error, BRIEF_TEXT_BYTES).into());
         self.attempts.push(last);
 
@@ -198,12 +212,7 @@ impl Delivery {
             State::Due(at) if status == Status::Pending => format_time(at.max(paused_until)),
             _ => None,
         };
-        let restored = |BriefAttempt(number, at, duration_ms, status, replay)| {
-            let error = if status.is_none() { Some(ERROR_NOT_KEPT.into()) } else { None };
-            let truncated = Some(status.is_some());
-            Attempt { number, at, duration_ms, status, error, truncated, replay: replay == 1, ..Attempt::default() }
-        };
-        let attempts = self.earlier.into_iter().map(restored).chain(self.attempts).map(Attempt::view).collect();
+        let attempts = self.all_attempts().map(Attempt::view).collect();
         DeliveryView { next_attempt_at, attempts, ..DeliveryView::untried(self.name, status, endpoint.is_none()) }
     }
 }

@@ -8,6 +8,7 @@ use super::Millis;
 use super::carried::{Note, ShownHeaders};
 use super::delivery::{DeliveryView, Status};
 use super::placement::ShardName;
+use super::sending::publication::{Publication, Published};
 use super::text::format_time;
 use crate::email::Email;
 use crate::email::heading::Heading;
@@ -44,6 +45,9 @@ pub struct Deposit {
     /// Earlier releases' Workers leave this out.
     pub shown_headers: Option<ShownHeaders>,
     pub events: Vec<NewEvent>,
+    /// For an application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub publication: Option<Publication>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,6 +65,8 @@ pub struct Receipt {
     /// `None` if nothing was stored, because a layout is live in which the Worker had not looked.
     pub accepted: Option<usize>,
     pub layouts: BTreeSet<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published: Option<Published>,
 }
 
 /// `Time` is milliseconds between objects, and text in the API.

@@ -34,19 +34,24 @@ pub fn note_versions(versions: &mut BTreeMap<String, Millis>, old: &Headers, new
     }
 }
 
-fn header(name: &str, value: &str) -> Result<(String, String), Problem> {
-    let (name, value) = (name.trim().to_ascii_lowercase(), value.trim());
-    let shown = clip(&name, 40);
+/// With its name in lower case.
+pub fn header(name: &str, value: &str) -> Result<(String, String), Problem> {
+    let name = name.trim().to_ascii_lowercase();
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)) {
         return Err(invalid!("A name in `headers` is empty or has a character that no header's name can."));
     }
     if is_reserved_header(&name) {
-        return Err(invalid!("The header `{shown}` is set by the gateway."));
+        return Err(invalid!("The header `{}` is set by the gateway.", clip(&name, 40)));
     }
+    checked_value(&name, value).map(|value| (name, value))
+}
+
+pub fn checked_value(name: &str, value: &str) -> Result<String, Problem> {
+    let value = value.trim();
     if !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return Err(invalid!("The header `{shown}` must be one line of ASCII."));
+        return Err(invalid!("The header `{}` must be one line of ASCII.", clip(name, 40)));
     }
-    Ok((name, value.into()))
+    Ok(value.into())
 }
 
 /// Headers that an origin must be able to trust as the gateway's own. Takes a name in lower case.

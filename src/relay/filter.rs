@@ -40,6 +40,9 @@ pub struct Filter {
     /// `status=backlog`: a delivery is pending or parked. It is not a `Status`, since a replay's filter is stored, and
     /// an earlier release could not read the registry if it held a status that it did not know.
     pub is_backlog: bool,
+    /// For an application's replay: the deliveries whose last attempt failed, whether or not they have attempts left.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_recovery: bool,
     /// For a replay: whether it goes to endpoints that never had the event. If unsaid it does, unless it is of failures.
     pub backfill: Option<bool>,
     /// For a bulk action: only what matched at this time already.
@@ -81,6 +84,7 @@ impl Filter {
             subject_line: text("subjectLine")?.map(|text| text.to_lowercase()),
             contains,
             is_backlog,
+            is_recovery: false,
             backfill: None,
             as_of: None,
         })

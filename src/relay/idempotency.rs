@@ -41,14 +41,20 @@ enum Claim {
 impl RequestKey {
     /// `request` is all that makes it this request and no other.
     pub fn new(header: &str, request: &[&[u8]]) -> Result<Self> {
-        if !(1..=MAX_KEY_BYTES).contains(&header.len()) {
-            return Err(invalid!("An Idempotency-Key must be 1 to {MAX_KEY_BYTES} bytes long."));
-        }
         let mut hash = Sha256::new();
         for part in request {
             hash.update(Sha256::digest(part));
         }
-        Ok(Self { key: short_hash(header), request: hex::encode(hash.finalize()) })
+        Ok(Self { key: short_hash(checked(header)?), request: hex::encode(hash.finalize()) })
+    }
+
+    /// As with Svix: within its scope, the key alone makes it the same request, whatever else has changed.
+    pub fn within(scope: &str, header: &str) -> Result<Self> {
+        Ok(Self { key: format!("{}/{}", short_hash(scope), short_hash(checked(header)?)), request: String::new() })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.key
     }
 
     /// For one of the calls that a large request is made of.
@@ -61,6 +67,11 @@ impl RequestKey {
     pub fn for_audit(&self, token_name: &str) -> Self {
         Self { key: format!("audit/{}/{}/{token_name}", self.key, self.request), request: self.request.clone() }
     }
+}
+
+pub fn checked(header: &str) -> Result<&str> {
+    let fits = (1..=MAX_KEY_BYTES).contains(&header.len());
+    if fits { Ok(header) } else { Err(invalid!("An Idempotency-Key must be 1 to {MAX_KEY_BYTES} bytes long.")) }
 }
 
 /// The answer that this request has had before, if any.

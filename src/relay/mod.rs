@@ -50,6 +50,7 @@ pub mod refusals;
 pub mod registry;
 pub mod replay;
 pub mod retry;
+pub mod sending;
 pub mod shard;
 pub mod sign_in;
 mod source;

@@ -268,6 +268,7 @@ impl Registry {
             replays: Replays(replays.cloned().collect()),
             cleanups: cleanups.cloned().collect(),
             source_settings: None,
+            application: None,
         }
     }
 }

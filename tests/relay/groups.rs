@@ -36,7 +36,7 @@ fn a_call_that_is_never_ended_stops_counting() {
 #[wasm_bindgen_test(unsupported = test)]
 fn each_member_gets_its_own_answer_and_none_is_acknowledged_without_one() {
     let accepted = |answer| Vec::from_iter(share_out(answer, 2).map(|receipt| receipt.ok().and_then(|it| it.accepted)));
-    let receipt = Receipt { accepted: Some(1), layouts: [1].into() };
+    let receipt = Receipt { accepted: Some(1), layouts: [1].into(), published: None };
     assert_eq!(accepted(Ok(vec![Err(Problem::storage_full()), Ok(receipt)])), [None, Some(1)]);
     assert_eq!(accepted(Err(CallError::Unanswered(Problem::storage_full()))), [None, None]);
     assert_eq!(accepted(Err(CallError::Refused(Problem::storage_full()))), []);

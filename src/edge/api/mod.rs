@@ -1,5 +1,6 @@
-//! `/api` and `/health`, as docs/openapi.json describes them.
+//! `/api` and `/health`, as docs/openapi.json describes them, and the routes for sending.
 
+mod applications;
 mod audit;
 mod bulk;
 mod cleanups;
@@ -11,6 +12,7 @@ mod overview;
 mod quarantine;
 mod replays;
 mod routes;
+mod sending;
 mod sign_in;
 mod sources;
 mod stats;
@@ -66,6 +68,9 @@ struct ApiRequest<'a> {
 pub async fn serve(invocation: &Invocation, path: &str) -> Result<Response> {
     if path == "/health" {
         return health::check(invocation).await;
+    }
+    if let Some(response) = sending::serve(invocation, path).await {
+        return response;
     }
     if path != "/api" && !path.starts_with("/api/") {
         return Err(Problem::not_found("route"));

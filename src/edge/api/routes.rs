@@ -3,7 +3,9 @@
 use futures_util::future::LocalBoxFuture;
 use worker::web_sys::Response;
 
-use super::{ApiRequest, audit, cleanups, email, endpoints, events, overview, quarantine, replays, stats};
+use super::{
+    ApiRequest, applications, audit, cleanups, email, endpoints, events, overview, quarantine, replays, stats,
+};
 use super::{sources, suppressions, tokens};
 use crate::relay::Result;
 use crate::relay::access::Scope;
@@ -87,6 +89,7 @@ pub const ROUTES: &[Route] = routes! {
     PUT "/api/suppressions/{address}" Admin suppressions::put, "suppression.put";
     PATCH "/api/suppressions/{address}" Admin suppressions::set_note, "suppression.patch";
     DELETE "/api/suppressions/{address}" Admin suppressions::remove, "suppression.delete";
+    GET "/api/applications" Read applications::list;
     GET "/api/me" Read tokens::me;
     GET "/api/tokens" Admin tokens::list;
     POST "/api/tokens" Admin tokens::add, "token.add";

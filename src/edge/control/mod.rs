@@ -1,5 +1,6 @@
 //! The Durable Object that drives `relay::control`.
 
+mod sending_tables;
 mod tables;
 
 use std::cell::OnceCell;
@@ -21,7 +22,7 @@ use crate::relay::{Problem, ProblemCode, Result, SECOND, calls};
 
 const SCHEMA: Schema = Schema {
     migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))],
-    additions: &[include_str!("../answers-1.sql"), include_str!("addition-1.sql")],
+    additions: &[include_str!("../answers-1.sql"), include_str!("addition-1.sql"), include_str!("addition-2.sql")],
 };
 
 #[wasm_bindgen(js_name = Control)]

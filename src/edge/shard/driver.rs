@@ -65,7 +65,7 @@ impl Driver {
             self.call_control(errand).await;
         }
         match call {
-            ToShard::Store(_) | ToShard::StoreGroup(_) => wire::answer_in_header(&answer?),
+            ToShard::Store(_) | ToShard::StoreGroup(_) | ToShard::Publish(_) => wire::answer_in_header(&answer?),
             _ => wire::answer(&answer?),
         }
     }

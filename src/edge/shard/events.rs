@@ -9,8 +9,7 @@ use worker::js_sys::Uint8Array;
 use super::email_column::EmailColumn;
 use super::stored_body::{PIECE_BYTES, SqlBody};
 use super::{flag_column, keys};
-use crate::edge::sql::{Blob, JsonColumn, Parameter, Sql};
-use crate::relay::cursor::Order;
+use crate::edge::sql::{Blob, JsonColumn, Parameter, Sql, direction};
 use crate::relay::memory::SMALL_BODY_BYTES;
 use crate::relay::shard::{Entry, NewRow, Span, StoredParcel};
 use crate::relay::{EndpointId, Millis, Result, Seq};
@@ -105,18 +104,17 @@ pub fn erase(sql: &Sql, entry: &Entry) -> Result<()> {
     delete_pieces_and_marks(sql, entry)
 }
 
+pub fn erase_body(sql: &Sql, entry: &Entry) -> Result<()> {
+    let update = "UPDATE events SET size = 0, content_type = ?, headers = '{}', body = x'' WHERE seq = ?";
+    sql.run(update, &[&ERASED, &entry.seq])?;
+    delete_pieces_and_marks(sql, entry)
+}
+
 fn delete_pieces_and_marks(sql: &Sql, Entry { seq, subject, size, .. }: &Entry) -> Result<()> {
     if *size > PIECE_BYTES {
         sql.run("DELETE FROM pieces WHERE seq = ?", &[seq])?;
     }
     sql.run("DELETE FROM high_waters WHERE subject = ? AND seq = ?", &[subject, seq])
-}
-
-pub fn direction(order: Order) -> &'static str {
-    match order {
-        Order::Asc => "ASC",
-        Order::Desc => "DESC",
-    }
 }
 
 fn insert_row(

@@ -1,5 +1,5 @@
-//! The Durable Object that drives a shard's engine. Objects of this class also hold tokens, and serve as couriers and
-//! quarantines, so that none of those needs a binding of its own.
+//! The Durable Object that drives a shard's engine. Objects of this class also hold tokens, and serve as couriers,
+//! quarantines and applications, so that none of those needs a binding of its own.
 
 mod delivery_column;
 mod driver;
@@ -7,6 +7,7 @@ mod email_column;
 mod events;
 mod flag_column;
 mod keys;
+mod schemas;
 mod search;
 mod stored_body;
 mod tables;
@@ -23,7 +24,6 @@ use worker::web_sys::{Request, Response};
 use super::courier::Courier;
 use super::object::{self, ObjectState};
 use super::sql::Sql;
-use super::storage::Schema;
 use super::stubs::Stubs;
 use super::{host, quarantine, wire};
 use crate::relay::Result;
@@ -31,11 +31,6 @@ use crate::relay::calls::{self, Carry, ToQuarantine, ToShard, ToShardClass};
 use crate::relay::quarantine::Quarantine;
 use crate::relay::shard::{Engine, PAUSE_AFTER_ERROR};
 use driver::Driver;
-
-const SCHEMA: Schema = Schema {
-    migrations: &[concat!(include_str!("schema-1.sql"), include_str!("../history-1.sql"))],
-    additions: &[include_str!("addition-1.sql"), include_str!("../answers-1.sql")],
-};
 
 #[wasm_bindgen(js_name = Shard)]
 #[derive(Clone)]
@@ -65,7 +60,7 @@ impl ShardObject {
     }
 
     pub fn alarm(&self) -> Promise {
-        let (driver, state) = (self.open(), self.state.clone());
+        let (driver, state) = (self.open(None), self.state.clone());
         future_to_promise(async move {
             let armed = match driver {
                 Ok(driver) => driver.run().await,
@@ -92,7 +87,7 @@ impl ShardObject {
 
     async fn answer_as_shard(&self, call: &ToShard, bodies: &Uint8Array) -> Result<Response> {
         let is_waking = self.driver.get().is_none();
-        let driver = self.open()?;
+        let driver = self.open(Some(call))?;
         if is_waking {
             driver.restore_alarm().await?;
         }
@@ -111,12 +106,12 @@ impl ShardObject {
     }
 
     /// Not in the constructor, which has no way to fail that a later call could recover from. A courier never opens.
-    fn open(&self) -> Result<Rc<Driver>> {
+    fn open(&self, call: Option<&ToShard>) -> Result<Rc<Driver>> {
         if let Some(driver) = self.driver.get() {
             return Ok(driver.clone());
         }
         let sql = Sql::of(&self.state);
-        SCHEMA.apply(&sql)?;
+        schemas::apply(&sql, call)?;
         let engine = Engine::open(sql, host::config(&self.env), host::now())?;
         Ok(self.driver.get_or_init(|| Rc::new(Driver::new(engine, self.state.clone(), Stubs::of(&self.env)))).clone())
     }

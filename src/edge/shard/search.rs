@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::delivery_column::STATE;
 use super::email_column::EmailColumn;
-use super::events::{ERASED, direction};
+use super::events::ERASED;
 use super::keys;
-use crate::edge::sql::{JsonColumn, Parameter, Sql};
+use crate::edge::sql::{JsonColumn, Parameter, Sql, direction};
 use crate::relay::delivery::State;
 use crate::relay::event::Labels;
-use crate::relay::shard::{EventRow, Index, Routing, Span};
+use crate::relay::shard::{DeliveryCounts, EventRow, Index, Routing, Span};
 use crate::relay::{EndpointId, Millis, Result, Seq};
 
 #[derive(Deserialize)]
@@ -57,6 +57,19 @@ pub fn search(sql: &Sql, index: &Index, span: Span) -> Result<Vec<EventRow>> {
 pub fn routing(sql: &Sql, seq: Seq) -> Result<Option<Routing>> {
     let row = sql.row(&format!("SELECT {} FROM events e WHERE seq = ?", routing_columns()), &[&seq])?;
     Ok(row.map(|row: RoutingRow| Routing { targets: row.targets.0, endings: row.endings.0 }))
+}
+
+pub fn delivery_counts(sql: &Sql, endpoint: EndpointId, span: Span) -> Result<DeliveryCounts> {
+    let query = format!(
+        "SELECT count(*) AS events, count(*) FILTER (WHERE ?4 IN (SELECT value FROM json_each(targets))) AS routed,
+        count(state) AS stored, count(*) FILTER (WHERE state = 'delivered') AS delivered,
+        count(*) FILTER (WHERE {STATE} = 'cancelled') AS cancelled,
+        count(*) FILTER (WHERE state = 'open' AND record ->> 'replayed' AND record ->> 'owed') AS replaying
+        FROM (SELECT seq, targets FROM events WHERE seq > ?1 AND seq < ?2 ORDER BY seq {} LIMIT ?3) e
+        LEFT JOIN deliveries d ON d.seq = e.seq AND d.endpoint = ?4",
+        direction(span.order)
+    );
+    Ok(sql.row(&query, &[&span.after, &span.before, &span.limit, &endpoint])?.unwrap_or_default())
 }
 
 pub fn first_with_term(sql: &Sql, term: &str, span: Span) -> Result<Option<Seq>> {

@@ -14,7 +14,7 @@ use crate::email::Email;
 use crate::relay::delivery::{Delivery, State};
 use crate::relay::event::Labels;
 use crate::relay::shard::{
-    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredHeaders, StoredParcel, Tables,
+    DeliveryCounts, Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredHeaders, StoredParcel, Tables,
 };
 use crate::relay::{EndpointId, Millis, Result, Seq};
 
@@ -109,6 +109,14 @@ impl Tables for Sql {
 
     fn erase_event(&self, entry: &Entry) -> Result<()> {
         events::erase(self, entry)
+    }
+
+    fn erase_body(&self, entry: &Entry) -> Result<()> {
+        events::erase_body(self, entry)
+    }
+
+    fn delivery_counts(&self, endpoint: EndpointId, span: Span) -> Result<DeliveryCounts> {
+        search::delivery_counts(self, endpoint, span)
     }
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {

@@ -6,6 +6,7 @@ use crate::relay::calls::{AddAccessToken, RevokeAccessToken};
 use crate::relay::{Millis, Problem, ProblemCode, Result, idempotency, storage};
 
 const RECORD: &str = "access_tokens";
+const PORTAL_KEY: &str = "portal_key";
 const MAX_TOKENS: usize = 100;
 
 pub fn list(tables: &impl ControlTables) -> Result<Vec<AccessToken>> {
@@ -38,4 +39,13 @@ pub fn revoke(tables: &impl ControlTables, call: &RevokeAccessToken, now: Millis
         tokens.remove(place.ok_or_else(|| Problem::not_found("token"))?);
         storage::save(tables, RECORD, &tokens)
     })
+}
+
+/// The random part of what signs portal tokens. It never changes, so an isolate asks once.
+pub fn portal_key(tables: &impl ControlTables, random: &dyn Fn() -> [u8; 32]) -> Result<String> {
+    if let Some(key) = storage::load(tables, PORTAL_KEY)? {
+        return Ok(key);
+    }
+    let key = hex::encode(random());
+    storage::save(tables, PORTAL_KEY, &key).map(|()| key)
 }

@@ -1,6 +1,5 @@
 //! Changes to endpoints: those that an operator makes, and those that a server asks for.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::tables::ControlTables;
@@ -8,7 +7,7 @@ use super::{CallContext, Control, advice};
 use crate::relay::alerts::{Trouble, TroubleKind};
 use crate::relay::calls::{Change, ChangeEndpoint, ChangedEndpoint, Check};
 use crate::relay::config::Config;
-use crate::relay::endpoint::{ChangeContext, EndpointSettings, no_such_queue, no_such_service};
+use crate::relay::endpoint::{ChangeContext, EndpointSettings, new_secret, no_such_queue, no_such_service};
 use crate::relay::fields::Fields;
 use crate::relay::log::LogLine;
 use crate::relay::network::Network;
@@ -105,7 +104,7 @@ fn save_change(
     if let Some(expected) = fields.take("expect", "an object of the endpoint's fields, as they were read")? {
         expectation::check(&expected, &json!(registry.endpoint_named(name)?.view(now)), &call.fields)?;
     }
-    let new_secret = format!("whsec_{}", BASE64_STANDARD.encode((context.random)()));
+    let new_secret = new_secret((context.random)());
     let change_context = ChangeContext { now, new_secret: &new_secret };
     let endpoint = match call.change {
         Change::Put => registry.put(name, fields, &change_context)?,

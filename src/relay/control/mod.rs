@@ -6,6 +6,7 @@ mod access_tokens;
 mod advice;
 mod allotment;
 mod audit;
+mod catalogue;
 mod cleanups;
 mod endpoints;
 mod permits;
@@ -13,7 +14,9 @@ mod publish;
 mod quarantines;
 mod refusing;
 mod replays;
+mod roster;
 mod sources;
+mod standings;
 mod suppressions;
 mod tables;
 mod watch;
@@ -34,7 +37,8 @@ use super::registry::Registry;
 use super::stored_source::StoredSources;
 use super::summary::{Directory, DirectoryEntry};
 use super::{Millis, Result, SECOND, ShardNumber, storage};
-pub use tables::{AddressRange, ControlTables, SuppressionRow};
+pub use roster::RosterEntry;
+pub use tables::{AddressRange, ControlTables, RosterQuery, SendingTables, SuppressionRow};
 pub use watch::{ALERT_TIMEOUT, ALERTS_PER_RUN};
 
 /// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.
@@ -157,6 +161,15 @@ impl<T: ControlTables> Control<T> {
             }
             ToControl::ReleaseKey(call) => encode_answer(call, idempotency::release(tables, &call.0)?),
             ToControl::SweepAll(call) => encode_answer(call, self.sweep(network, now).await?),
+            ToControl::AskRoster(call) => {
+                encode_answer(call, self.answer_about_roster(call.0, &call.1, network, now).await?)
+            }
+            ToControl::AskCatalogue(call) => encode_answer(call, catalogue::answer(tables, call.0, &call.1, now)?),
+            ToControl::FindApplication(call) => encode_answer(call, self.find_application(call, network, now).await?),
+            ToControl::ReportStanding(call) => encode_answer(call, self.take_standing(call, now)?),
+            ToControl::GetStandings(call) => encode_answer(call, self.standings(&call.0)?),
+            ToControl::VisitApplications(call) => encode_answer(call, self.visit_applications(network, now).await?),
+            ToControl::GetPortalKey(call) => encode_answer(call, access_tokens::portal_key(tables, context.random)?),
         }
     }
 

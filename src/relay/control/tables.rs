@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
+use super::roster::RosterEntry;
 use crate::relay::audit::{AuditEntry, AuditId, AuditQuery};
+use crate::relay::cursor::Order;
 use crate::relay::refusals::SourceRecord;
+use crate::relay::sending::event_type::EventType;
 use crate::relay::storage::Storage;
 use crate::relay::suppression::Suppression;
 use crate::relay::{Millis, Result};
 
-pub trait ControlTables: Storage {
+pub trait ControlTables: Storage + SendingTables {
     fn source_records(&self) -> Result<BTreeMap<String, SourceRecord>>;
     fn save_source_record(&self, name: &str, record: &SourceRecord) -> Result<()>;
 
@@ -27,6 +32,34 @@ pub trait ControlTables: Storage {
     fn delete_audit_entries(&self, from: AuditId, to: AuditId) -> Result<()>;
     /// Each target that is an address and holds this text becomes `filter::HIDDEN`.
     fn hide_audited_addresses(&self, text: &str) -> Result<()>;
+}
+
+pub trait SendingTables {
+    /// The one with this id, uid or former uid.
+    fn roster_entry(&self, name: &str) -> Result<Option<RosterEntry>>;
+    fn save_roster_entry(&self, entry: &RosterEntry) -> Result<()>;
+    fn roster_entries(&self, query: &RosterQuery) -> Result<Vec<RosterEntry>>;
+    /// Longest due first.
+    fn roster_entries_due(&self, by: Millis, limit: usize) -> Result<Vec<RosterEntry>>;
+
+    fn event_type(&self, name: &str) -> Result<Option<EventType>>;
+    fn save_event_type(&self, event_type: &EventType) -> Result<()>;
+    fn delete_event_type(&self, name: &str) -> Result<()>;
+    /// By name.
+    fn event_types(&self, beyond: Option<&str>, order: Order, limit: usize) -> Result<Vec<EventType>>;
+    fn count_event_types(&self) -> Result<usize>;
+}
+
+/// Applications that have not been deleted, by number.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RosterQuery {
+    pub only_troubled: bool,
+    /// A part of an entry's `search_text`.
+    pub search: Option<String>,
+    pub beyond: Option<i64>,
+    pub order: Order,
+    pub limit: usize,
 }
 
 /// From one address up to but not including another.

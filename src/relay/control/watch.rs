@@ -14,6 +14,9 @@ use crate::relay::{MINUTE, Millis, Problem, Result, SECOND, storage};
 pub const ALERTS_PER_RUN: usize = 20;
 pub const ALERT_TIMEOUT: Millis = 10 * SECOND;
 
+/// All incidents are in one row, and customers have no limit. The Customers page lists the rest.
+const MOST_ABOUT_CUSTOMERS: usize = 50;
+
 pub struct Watch {
     sources: BTreeMap<String, SourceRecord>,
     incidents: Incidents,
@@ -164,8 +167,37 @@ impl<T: ControlTables> Control<T> {
         self.report(&call.reporter, call.troubles.clone(), now)
     }
 
+    /// Takes one application's troubles before and after a change. Those that are over have recovered, if `is_recovery`.
+    pub(super) fn report_customer(
+        &self,
+        before: &[Trouble],
+        after: &[Trouble],
+        is_recovery: bool,
+        now: Millis,
+    ) -> Result<()> {
+        let mut incidents = self.incidents();
+        let mut open = Vec::from_iter(incidents.open_troubles().filter(|one| one.kind.is_about_customer()).cloned());
+        let over = Vec::from_iter(open.extract_if(.., |trouble| before.contains(trouble) && !after.contains(trouble)));
+        open.extend(after.iter().filter(|trouble| !before.contains(trouble)).cloned());
+        let oldest = open.drain(..open.len().saturating_sub(MOST_ABOUT_CUSTOMERS));
+        for trouble in oldest.chain(over.into_iter().filter(|_| !is_recovery)) {
+            incidents.forget(&trouble);
+        }
+        self.report_into(incidents, "applications", open.into_iter().collect(), now)
+    }
+
     pub(super) fn report(&self, reporter: &str, troubles: BTreeSet<Trouble>, now: Millis) -> Result<()> {
-        let (mut incidents, registry) = (self.incidents(), self.registry());
+        self.report_into(self.incidents(), reporter, troubles, now)
+    }
+
+    fn report_into(
+        &self,
+        mut incidents: Incidents,
+        reporter: &str,
+        troubles: BTreeSet<Trouble>,
+        now: Millis,
+    ) -> Result<()> {
+        let registry = self.registry();
         let changes = incidents.report(reporter, troubles, |name| registry.endpoint_named(name).is_ok(), now);
         let lines: Vec<_> = changes.iter().map(|incident| LogLine::new("alert", incident.view())).collect();
         if self.config.alert_url.is_some() {

@@ -6,11 +6,13 @@ mod urls;
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::fields::Fields;
 use super::patterns::selects;
+use super::sending::profile::Profile;
 use super::text::format_time;
 use super::{EndpointId, Millis, Problem, extra_headers, invalid};
 use crate::providers::gateway::ID_SIGNER;
@@ -67,8 +69,11 @@ pub struct Endpoint {
     /// When it was switched off for answering 410, while it still is.
     #[serde(default)]
     pub gone_at: Option<Millis>,
-    created_at: Millis,
-    updated_at: Millis,
+    /// Of a customer's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Box<Profile>>,
+    pub created_at: Millis,
+    pub updated_at: Millis,
 }
 
 /// An endpoint as the API shows it, without secrets.
@@ -94,6 +99,10 @@ pub struct ChangeContext<'a> {
     pub new_secret: &'a str,
 }
 
+pub fn new_secret(random: [u8; 32]) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(random))
+}
+
 impl Endpoint {
     pub fn create(id: EndpointId, name: &str, mut fields: Fields, context: &ChangeContext) -> Result<Self, Problem> {
         let blank = Self {
@@ -108,6 +117,7 @@ impl Endpoint {
             switch_ons: 0,
             fresh_starts: 0,
             gone_at: None,
+            profile: None,
             created_at: context.now,
             updated_at: context.now,
         };
@@ -145,6 +155,10 @@ impl Endpoint {
         let mut new = new.with_secret_and_headers(fields)?;
         extra_headers::note_versions(&mut new.header_versions, &self.headers, &new.headers, now);
         new.checked()
+    }
+
+    pub fn with_profile(self, profile: Profile) -> Result<Self, Problem> {
+        Self { profile: Some(profile.into()), ..self }.checked()
     }
 
     /// Switched off, since its server answered 410.

@@ -149,5 +149,6 @@ fn deposit(arrival: Arrival, home: Home, events: &[&Event], checked: &BTreeSet<u
         headers: carried.headers.clone(),
         shown_headers: Some(carried.shown_headers.clone()),
         events: events.iter().map(new_event).collect(),
+        publication: None,
     }
 }

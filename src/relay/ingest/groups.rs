@@ -88,7 +88,12 @@ impl<Member> Groups<Member> {
         if let Some(place) = line.calls.iter().position(|time| *time == began_at) {
             line.calls.swap_remove(place);
         }
-        line.waiting.pop_front()
+        let next = line.waiting.pop_front();
+        // There is a line for each application too, and those have no limit.
+        if line.calls.is_empty() && line.waiting.is_empty() {
+            self.lines.remove(shard);
+        }
+        next
     }
 
     fn line(&mut self, shard: &ShardName) -> &mut Line<Member> {

@@ -2,6 +2,7 @@
 
 mod as_source;
 mod facts;
+mod for_customer;
 mod queue_message;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,10 @@ use super::{Millis, Result, invalid};
 use crate::{Body, Options, Unsigned};
 
 pub const TEST_HEADER: &str = "hooksieve-test";
+
+/// On the user's own server, the binding through which only public addresses can be reached.
+pub const PUBLIC_NETWORK: &str = "PUBLIC_NETWORK";
+
 const EVENT_ID_HEADER: &str = "hooksieve-event-id";
 
 const NOT_IN_A_HEADER: &AsciiSet = &CONTROLS.add(b'%');
@@ -92,6 +97,10 @@ impl Parcel {
             post.url.clear();
             return Ok(Outgoing { post, body: Some(queue_message::of(&self, body)?) });
         }
+        if endpoint.profile.is_some() {
+            post.headers = for_customer::headers(&self, endpoint, body, now)?;
+            return Ok(Outgoing { post, body: None });
+        }
         post.headers = self.unsigned_headers(endpoint);
         if settings.format == Format::Source {
             let rewritten = as_source::sign(&self, &mut post, endpoint, body, scheme, now)?;
@@ -141,14 +150,20 @@ impl Parcel {
         self.headers.contains_key(TEST_HEADER)
     }
 
-    /// Later ones replace earlier ones, so neither the sender nor the endpoint's settings can pose as the gateway.
-    fn unsigned_headers(&self, endpoint: &Endpoint) -> Headers {
+    /// Those of the event and of the endpoint.
+    fn given_headers(&self, endpoint: &Endpoint) -> Headers {
         let mut headers = Headers::from([("user-agent".to_owned(), "hooksieve".to_owned())]);
         headers.extend(self.headers.clone());
         headers.extend(endpoint.headers.clone());
         if let Some(content_type) = &self.content_type {
             headers.insert("content-type".into(), content_type.clone());
         }
+        headers
+    }
+
+    /// Later ones replace earlier ones, so neither the sender nor the endpoint's settings can pose as the gateway.
+    fn unsigned_headers(&self, endpoint: &Endpoint) -> Headers {
+        let mut headers = self.given_headers(endpoint);
         if let Some(event_type) = &self.event_type {
             headers.insert("hooksieve-event-type".into(), utf8_percent_encode(event_type, NOT_IN_A_HEADER).to_string());
         }

@@ -44,7 +44,7 @@ impl<T: Tables> Engine<T> {
         let is_live = |id: &_| new.endpoint(*id).is_some();
         // Expiry passed over old events that a deleted endpoint was owed, and nothing else would bring it back to them.
         if ledger.lanes.iter().any(|(id, lane)| !is_live(id) && lane.backlog > 0) {
-            ledger.examined = 0;
+            (ledger.examined, ledger.awaits_expiry) = (0, new.application.is_some());
         }
         if !ledger.lanes.keys().all(is_live) || ledger.lanes.len() != new.routes.len() {
             ledger.census = Census::default();
@@ -91,7 +91,7 @@ impl<T: Tables> Engine<T> {
 fn follow_route(lane: &mut Lane, old: &Route, new: &Route, now: Millis) {
     let (before, after) = (&old.endpoint.settings, &new.endpoint.settings);
     if has_fresh_start(Some(old), new) {
-        (lane.failures_in_a_row, lane.paused_until, lane.is_gone) = (0, 0, false);
+        (lane.failures_in_a_row, lane.paused_until, lane.is_gone, lane.outage) = (0, 0, false, None);
     }
     if before.rate_limit != after.rate_limit {
         lane.starts.clear();

@@ -9,6 +9,14 @@ use crate::relay::{Millis, Result};
 impl<T: Tables> Engine<T> {
     /// Within a transaction, once the event's open deliveries have been cancelled.
     pub(super) fn erase(&mut self, entry: &Entry, now: Millis) -> Result<()> {
+        self.erase_deliveries(entry, now)?;
+        if let Some(labels) = self.tables.email_labels(entry.seq)? {
+            self.tables.delete_email_terms(entry.seq, &email_terms(&labels))?;
+        }
+        self.tables.erase_event(entry)
+    }
+
+    pub(super) fn erase_deliveries(&mut self, entry: &Entry, now: Millis) -> Result<()> {
         for id in &entry.targets {
             let Some(mut delivery) = self.tables.delivery(entry.seq, *id)? else { continue };
             let former = delivery.clone();
@@ -27,10 +35,7 @@ impl<T: Tables> Engine<T> {
                 self.tables.save_delivery(&delivery)?;
             }
         }
-        if let Some(labels) = self.tables.email_labels(entry.seq)? {
-            self.tables.delete_email_terms(entry.seq, &email_terms(&labels))?;
-        }
         self.ledger.interventions += 1;
-        self.tables.erase_event(entry)
+        Ok(())
     }
 }

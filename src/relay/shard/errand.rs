@@ -1,7 +1,9 @@
 //! What a turn asks its driver to do.
 
 use crate::relay::assignment::Assignment;
-use crate::relay::calls::{AskForPermits, Carry, GetAssignment, PassOnWishes, ReportTroubles, Suppress};
+use crate::relay::calls::{
+    AskForPermits, Carry, GetAssignment, PassOnWishes, ReportStanding, ReportTroubles, Suppress,
+};
 use crate::relay::log::LogLine;
 use crate::relay::network::{Called, Network};
 use crate::relay::parcel::Post;
@@ -50,6 +52,7 @@ pub enum ControlErrand {
     /// With the last event of the outbox that it covers.
     Outbox(Suppress, Seq),
     Troubles(ReportTroubles),
+    Standing(ReportStanding),
 }
 
 /// An errand, and what came of it.
@@ -59,6 +62,7 @@ pub enum ControlAnswer {
     Permits(AskForPermits, Called<Vec<Permit>>),
     Outbox(Seq, Called<()>),
     Troubles(ReportTroubles, Called<()>),
+    Standing(ReportStanding, Called<()>),
 }
 
 impl ControlErrand {
@@ -73,6 +77,10 @@ impl ControlErrand {
             Self::Permits(call) => {
                 let answer = network.call_control(&call).await;
                 ControlAnswer::Permits(call, answer)
+            }
+            Self::Standing(call) => {
+                let answer = network.call_control(&call).await;
+                ControlAnswer::Standing(call, answer)
             }
             Self::Troubles(call) => {
                 let answer = network.call_control(&call).await;

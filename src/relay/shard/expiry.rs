@@ -21,7 +21,7 @@ impl<T: Tables> Engine<T> {
         self.expire_at = 0;
         self.catch_up(MOST_CAUGHT_UP)?;
         self.measure()?;
-        let cutoff = now - self.config.retention;
+        let cutoff = now - self.retention();
         let has_old =
             !self.tables.entries(Span::oldest_between(self.ledger.examined, first_seq_at(cutoff), 1))?.is_empty()
                 || !self.tables.postponed_before(cutoff, 1)?.is_empty();
@@ -56,15 +56,27 @@ impl<T: Tables> Engine<T> {
     }
 
     /// For a delivery that has just ended. If expiry passed over its event while it was open, it must come back.
-    pub(super) fn note_ended(&self, delivery: &Delivery) -> Result<()> {
+    pub(super) fn note_ended(&mut self, delivery: &Delivery) -> Result<()> {
+        self.await_expiry();
         if delivery.seq > self.ledger.examined {
             return Ok(());
         }
         self.tables.postpone(delivery.used_at(), delivery.seq)
     }
 
+    /// The cron visits an application only if it has asked, which this brings about.
+    pub(super) fn await_expiry(&mut self) {
+        self.ledger.awaits_expiry = self.assignment.application.is_some();
+    }
+
+    /// A deleted application keeps nothing, not even what arrived in this very moment.
+    pub(super) fn retention(&self) -> Millis {
+        let is_deleted = self.assignment.application.as_ref().is_some_and(|application| application.is_deleted);
+        if is_deleted { -MINUTE } else { self.config.retention }
+    }
+
     fn expire_share(&mut self, now: Millis) -> Result<bool> {
-        let cutoff = now - self.config.retention;
+        let cutoff = now - self.retention();
         let token_cutoff = now - self.config.token_life(&self.assignment.source);
         let had_tokens = self.tables.delete_tokens_before(token_cutoff, EVENTS_PER_TURN)?;
         // Within the tally, since an event that is deleted before it is counted would never be.

@@ -34,7 +34,7 @@ impl<T: Tables> Engine<T> {
     ) -> Result<Receipt> {
         let layouts = self.assignment.layouts.clone();
         if !layouts.is_subset(&deposit.checked) {
-            return Ok(Receipt { accepted: None, layouts });
+            return Ok(Receipt { accepted: None, layouts, published: None });
         }
         self.fairness.surge.note_request(now);
         let stored = self.insert_deposit(deposit, bodies, offset, now);
@@ -42,7 +42,7 @@ impl<T: Tables> Engine<T> {
         let is_urgent = stored.iter().flatten().any(|entry| entry.targets.iter().any(is_on));
         // No await comes between, so the alarm commits with the events. A full shard needs it too, to raise its alert.
         self.wake(if is_urgent { now } else { now + FLUSH_DELAY }, now)?;
-        Ok(Receipt { accepted: Some(stored?.len()), layouts })
+        Ok(Receipt { accepted: Some(stored?.len()), layouts, published: None })
     }
 
     pub(super) fn look_up(&self, dedup_key: &str, subject: Option<&str>) -> Result<LookUpAnswer> {
@@ -180,7 +180,9 @@ impl<T: Tables> Engine<T> {
             }
             self.head = entry.seq;
         }
-        self.note_types(deposit.events.iter().filter_map(|event| event.labels.event_type.as_ref()));
+        if deposit.publication.is_none() {
+            self.note_types(deposit.events.iter().filter_map(|event| event.labels.event_type.as_ref()));
+        }
         let duplicates = (deposit.events.len() - stored.len()) as u64;
         if duplicates > 0 {
             self.ledger.count(now, &Counts { duplicates, ..Counts::default() });

@@ -44,6 +44,8 @@ pub struct Flight {
     pub fresh_starts: u32,
     /// The mark of the forced replay under whose id it goes.
     pub forced: Option<String>,
+    /// Where it goes, if to a customer's endpoint, whose attempts show that.
+    pub url: Option<String>,
     /// Its delivery has been ended since it started.
     pub is_withdrawn: bool,
     /// Of the body that is sent in place of the stored one. Before that is made, the most that a transform may give.

@@ -8,6 +8,7 @@ use super::census::Census;
 use crate::relay::alerts::{Health, Trouble};
 use crate::relay::cleanup::CleanupProgress;
 use crate::relay::permit::Starts;
+use crate::relay::sending::standing::{Outage, Standing};
 use crate::relay::stats::{Counts, Histogram, Series, floor};
 use crate::relay::summary::Progress;
 use crate::relay::{CleanupId, EndpointId, HOUR, MINUTE, Millis, ReplayId, Seq};
@@ -51,6 +52,12 @@ pub struct Ledger {
     /// The source is refusing, and the control object waits to hear that it has accepted something.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_awaited: bool,
+    /// An application's, in place of `reported`.
+    #[serde(skip_serializing_if = "Standing::is_at_rest")]
+    pub reported_standing: Standing,
+    /// An application has had messages to expire since the cron last found that it had none.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_expiry: bool,
 }
 
 /// One endpoint's account in this shard.
@@ -81,6 +88,9 @@ pub struct Lane {
     pub must_hand_over: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rescheduling: Option<Rescheduling>,
+    /// Only of a customer's endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
 }
 
 /// A walk over the deliveries that wait for a retry, to give them new times.

@@ -11,6 +11,7 @@
 //! After a call or news, a run that is waiting takes its next turn at once if `wants_turn`.
 
 mod alarm;
+mod application;
 mod assign;
 mod bodies;
 mod census;
@@ -68,7 +69,8 @@ pub use alarm::PAUSE_AFTER_ERROR;
 pub use connections::TripEnd;
 pub use errand::{ControlAnswer, ControlErrand, Errand, FlightId, Next, TripId, Turn};
 pub use tables::{
-    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders, StoredParcel, Tables,
+    DeliveryCounts, Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders,
+    StoredParcel, Tables,
 };
 
 pub struct Engine<T: Tables> {
@@ -101,6 +103,8 @@ pub struct Engine<T: Tables> {
     paused_scans: text_search::PausedScans,
     filter_work: sift::FilterWork,
     reports: report::Reports,
+    /// What is left to an application's customer.
+    portal_requests: application::Allowance,
     /// When each kind of background work may next be done.
     expire_at: Millis,
     clean_up_at: Millis,
@@ -137,6 +141,7 @@ impl<T: Tables> Engine<T> {
             paused_scans: text_search::PausedScans::default(),
             filter_work: sift::FilterWork::default(),
             reports: report::Reports::new(!tables.outbox(1)?.is_empty()),
+            portal_requests: application::Allowance::default(),
             expire_at: 0,
             clean_up_at: 0,
             queue_replays_at: 0,

@@ -12,6 +12,7 @@ use crate::relay::delivery::{Delivery, State};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::log::LogLine;
 use crate::relay::retry::spread;
+use crate::relay::sending::standing::Outage;
 use crate::relay::stats::Counts;
 use crate::relay::{EndpointId, Millis, Result, received_at};
 
@@ -113,6 +114,7 @@ impl<T: Tables> Engine<T> {
             replay: delivery.replayed,
             replay_id: delivery.replays.last().filter(|_| !flight.is_withdrawn).map(|id| Replay::public_id(*id)),
             webhook_id: self.forced_id(flight),
+            url: flight.url.clone(),
             ..outcome.attempt.clone()
         };
         if is_erased {
@@ -157,6 +159,8 @@ impl<T: Tables> Engine<T> {
             // What a server said before it was switched on again, or replaced by another, is no guide to the present.
             if flight.fresh_starts == endpoint.fresh_starts {
                 throttle::note_verdict(lane, outcome.verdict(), now);
+                let is_customers_failure = endpoint.profile.is_some() && !outcome.attempt.succeeded();
+                lane.outage = is_customers_failure.then(|| Outage::after_failure(lane.outage, !flight.is_owed, now));
             }
             if !outcome.is_unsent {
                 lane.response_time.record(outcome.attempt.duration_ms);

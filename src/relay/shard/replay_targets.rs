@@ -7,10 +7,10 @@ use super::tables::Tables;
 use crate::relay::assignment::Assignment;
 use crate::relay::calls::ReplayPreview;
 use crate::relay::cursor::MAX_SEQ;
-use crate::relay::delivery::Status;
+use crate::relay::delivery::{State, Status};
 use crate::relay::endpoint::Endpoint;
 use crate::relay::filter::Filter;
-use crate::relay::{Millis, Result, Seq};
+use crate::relay::{EndpointId, Millis, Result, Seq};
 
 const EVENTS_PER_COUNT: usize = 1000;
 const MOST_COUNTED: usize = 20_000;
@@ -51,6 +51,12 @@ impl<T: Tables> Engine<T> {
         })
     }
 
+    /// Whether its last attempt failed and it is still wanted, with or without attempts left.
+    pub(super) fn has_failed(&self, seq: Seq, endpoint: EndpointId) -> Result<bool> {
+        let delivery = self.tables.delivery(seq, endpoint)?.filter(|delivery| delivery.state != State::Cancelled);
+        Ok(delivery.is_some_and(|delivery| delivery.last_attempt().is_some_and(|attempt| !attempt.succeeded())))
+    }
+
     /// The endpoints that it was sent to or, for a backfill, that now want it.
     pub(super) fn replay_targets<'a>(
         &self,
@@ -80,6 +86,7 @@ impl<T: Tables> Engine<T> {
             if filter.endpoint.as_ref().is_none_or(|name| *name == endpoint.name)
                 && filter.allows(status)
                 && is_routed
+                && (!filter.is_recovery || self.has_failed(found.seq, endpoint.id)?)
                 && (fate.includes(endpoint.id) || self.passes_filter(endpoint, found.seq)?)
             {
                 targets.push(endpoint);

@@ -8,7 +8,7 @@ use super::errand::{ControlAnswer, ControlErrand};
 use super::tables::{OutboxEntry, Tables};
 use crate::email::Kind;
 use crate::relay::alerts::{Trouble, TroubleKind, is_storage_short};
-use crate::relay::calls::{AskForPermits, GetAssignment, PassOnWishes, ReportTroubles, Suppress};
+use crate::relay::calls::{AskForPermits, GetAssignment, PassOnWishes, ReportStanding, ReportTroubles, Suppress};
 use crate::relay::permit::{ServerWish, Wish};
 use crate::relay::suppression::{Ground, Suppression, SuppressionReason};
 use crate::relay::text::address;
@@ -85,7 +85,7 @@ impl<T: Tables> Engine<T> {
             ControlAnswer::Assignment(_) => Topic::Assignment,
             ControlAnswer::Wishes(..) => Topic::Wishes,
             ControlAnswer::Outbox(..) => Topic::Outbox,
-            ControlAnswer::Troubles(..) => Topic::Troubles,
+            ControlAnswer::Troubles(..) | ControlAnswer::Standing(..) => Topic::Troubles,
             ControlAnswer::Permits(..) => Topic::Permits,
         };
         let is_done = self.take_control_answer(answer, now).is_ok();
@@ -146,6 +146,10 @@ impl<T: Tables> Engine<T> {
                 told?;
                 (self.ledger.reported, self.ledger.is_report_in_doubt) = (call.troubles, false);
             }
+            ControlAnswer::Standing(call, told) => {
+                told?;
+                (self.ledger.reported_standing, self.ledger.is_report_in_doubt) = (call.standing, false);
+            }
             ControlAnswer::Permits(call, permits) => self.take_permits(&call, &permits?, now),
         }
         Ok(())
@@ -173,8 +177,7 @@ impl<T: Tables> Engine<T> {
                 self.ledger.is_report_in_doubt = true;
                 // The doubt should outlast a crash, but a disk that is too full to note it must still be reported.
                 let _ = self.save_ledger(now);
-                let (reporter, sent_at) = (format!("shard {shard}"), Some(self.reports.next_sent_at(now)));
-                ControlErrand::Troubles(ReportTroubles { reporter, troubles: self.troubles(), sent_at })
+                self.troubles_errand(now)
             }
             Topic::Permits => {
                 let sent_at = self.reports.next_sent_at(now);
@@ -183,8 +186,21 @@ impl<T: Tables> Engine<T> {
         }))
     }
 
+    fn troubles_errand(&mut self, now: Millis) -> ControlErrand {
+        let sent_at = self.reports.next_sent_at(now);
+        if let Some(application) = self.assignment.application.as_ref().map(|application| application.id.clone()) {
+            return ControlErrand::Standing(ReportStanding { application, standing: self.standing(), sent_at });
+        }
+        let reporter = format!("shard {}", self.assignment.number);
+        ControlErrand::Troubles(ReportTroubles { reporter, troubles: self.troubles(), sent_at: Some(sent_at) })
+    }
+
     fn untold_wishes(&self) -> Vec<ServerWish> {
         let mut wishes = Vec::new();
+        // It heeds its servers itself.
+        if self.assignment.application.is_some() {
+            return wishes;
+        }
         for route in self.assignment.routes.iter().filter(|route| route.endpoint.settings.enabled) {
             let (endpoint, fresh_starts) = (route.endpoint.id, route.endpoint.fresh_starts);
             let (Some(lane), Some(live)) = (self.ledger.lanes.get(&endpoint), self.live_lanes.get(&endpoint)) else {
@@ -215,7 +231,11 @@ impl<T: Tables> Engine<T> {
     }
 
     fn has_untold_troubles(&self) -> bool {
-        self.ledger.is_report_in_doubt || self.troubles() != self.ledger.reported
+        self.ledger.is_report_in_doubt
+            || match self.assignment.application {
+                Some(_) => self.standing() != self.ledger.reported_standing,
+                None => self.troubles() != self.ledger.reported,
+            }
     }
 
     fn troubles(&self) -> BTreeSet<Trouble> {

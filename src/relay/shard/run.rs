@@ -96,6 +96,7 @@ impl<T: Tables> Engine<T> {
         let expire_at = self.expire(now);
         self.record_outcomes(now)?;
         self.catch_up(CAUGHT_UP_PER_TURN)?;
+        self.tend_endpoints(now)?;
         self.reschedule(now)?;
         let cleanup_at = self.clean_up(now);
         let replay_at = self.queue_replays(now);

@@ -15,8 +15,8 @@ use crate::relay::event::{EventDetail, StoredEvent};
 use crate::relay::filter::Filter;
 use crate::relay::{Problem, Result, Seq, received_at};
 
-const MOST_EXAMINED: usize = 2000;
-const CHUNK: usize = 250;
+pub const MOST_EXAMINED: usize = 2000;
+pub const CHUNK: usize = 250;
 
 /// A search of bodies may have done its share after a few events, so it reads few at first.
 pub const FIRST_CHUNK_OF_TEXTS: usize = 8;
@@ -155,6 +155,9 @@ impl<T: Tables> Engine<T> {
         }
         if let Some(term) = filter.terms().next() {
             return Index::EmailTerm(term);
+        }
+        if filter.is_recovery {
+            return Index::UnfinishedOrAfter(self.head);
         }
         if filter.is_backlog || filter.status.is_some_and(Status::is_open) {
             let endpoints =

@@ -12,8 +12,9 @@ use crate::relay::courier::{BodyPlace, CourierReport, Load, LoadItem, courier_na
 use crate::relay::cursor::EventId;
 use crate::relay::memory::SMALL_BODY_BYTES;
 use crate::relay::network::CONNECTIONS;
-use crate::relay::parcel::{Outgoing, Parcel, Post};
+use crate::relay::parcel::{Outgoing, PUBLIC_NETWORK, Parcel, Post};
 use crate::relay::placement::ShardName;
+use crate::relay::sending::ids::message_id;
 use crate::relay::{Millis, Problem, ProblemCode, Result, Seq};
 
 /// A flight with its signed request.
@@ -71,7 +72,10 @@ impl<T: Tables> Engine<T> {
     }
 
     pub(super) fn event_id(&self, seq: Seq) -> String {
-        EventId { seq, shard: self.assignment.number }.to_string()
+        match &self.assignment.application {
+            Some(application) => message_id(&application.id, seq),
+            None => EventId { seq, shard: self.assignment.number }.to_string(),
+        }
     }
 
     pub(super) fn forced_id(&self, flight: &Flight) -> Option<String> {
@@ -136,7 +140,10 @@ impl<T: Tables> Engine<T> {
         let outgoing = parcel.for_endpoint(endpoint, &stored, self.scheme(), now);
         // First, since a body that could not be read makes a transform fail too.
         stored.check_reads()?;
-        let Outgoing { post, body } = outgoing?;
+        let Outgoing { mut post, body } = outgoing?;
+        if endpoint.profile.is_some() && self.config.is_self_hosted && !self.config.sending.allows_private_urls {
+            post.service = Some(PUBLIC_NETWORK.into());
+        }
         let is_rewritten = body.is_some();
         let body = match body {
             Some(bytes) => stored.replaced(bytes),
@@ -161,6 +168,10 @@ impl<T: Tables> Engine<T> {
         let shard = self.assignment.index.map(|index| ShardName { source: self.assignment.source.clone(), index });
         let call = Carry(Load { shard, engine_started_at: self.started_at, items });
         let (trip, courier) = self.connections.begin_trip(flights, now + call.0.longest_time());
-        Errand::Carry { trip, courier: courier_name(self.assignment.number, courier), call, bodies }
+        let courier = match &self.assignment.application {
+            Some(application) => courier_name(&application.id, courier),
+            None => courier_name(self.assignment.number, courier),
+        };
+        Errand::Carry { trip, courier, call, bodies }
     }
 }

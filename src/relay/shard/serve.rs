@@ -26,7 +26,11 @@ impl<T: Tables> Engine<T> {
     pub fn answer(&mut self, call: &ToShard, bodies: &T::Arrived, now: Millis) -> Result<String> {
         match call {
             ToShard::Store(call) => encode_answer(call, self.store(&call.0, bodies, 0, now)?),
-            ToShard::StoreGroup(call) => encode_answer(call, self.store_each(&call.0, bodies, now)),
+            ToShard::StoreGroup(call) => encode_answer(call, self.store_each(&call.0, bodies, now, Self::store)),
+            ToShard::Publish(call) => encode_answer(call, self.store_each(&call.0, bodies, now, Self::publish)),
+            ToShard::AskApplication(call) => encode_answer(call, self.answer_api(call.0, &call.1, now)?),
+            ToShard::ConfigureApplication(call) => encode_answer(call, self.configure(&call.0, now)?),
+            ToShard::VisitApplication(call) => encode_answer(call, self.visit(now)?),
             ToShard::LookUp(call) => {
                 let answers = call.0.iter().map(|(key, subject)| self.look_up(key, subject.as_deref()));
                 encode_answer(call, answers.collect::<Result<_>>()?)
@@ -67,10 +71,16 @@ impl<T: Tables> Engine<T> {
         }
     }
 
-    fn store_each(&mut self, deposits: &[Deposit], bodies: &T::Arrived, now: Millis) -> Vec<Result<Receipt>> {
+    fn store_each(
+        &mut self,
+        deposits: &[Deposit],
+        bodies: &T::Arrived,
+        now: Millis,
+        store: fn(&mut Self, &Deposit, &T::Arrived, usize, Millis) -> Result<Receipt>,
+    ) -> Vec<Result<Receipt>> {
         let (mut receipts, mut offset) = (Vec::new(), 0);
         for deposit in deposits {
-            receipts.push(self.store(deposit, bodies, offset, now));
+            receipts.push(store(self, deposit, bodies, offset, now));
             offset += deposit.body_bytes();
         }
         receipts

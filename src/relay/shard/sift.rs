@@ -50,6 +50,12 @@ impl<T: Tables> Engine<T> {
         let sift = |event: &NewEvent| {
             let (event_type, start) = (event.labels.event_type.as_deref(), offset);
             offset += event.size;
+            if let Some(publication) = &deposit.publication {
+                return Sifted {
+                    targets: self.recipients(publication, event_type.unwrap_or_default()),
+                    shown_headers: None,
+                };
+            }
             // One byte too many is enough for it to be refused as too large.
             let body = LazyCell::new(|| T::copy_of(bodies, start, event.size.min(MAX_INPUT_BYTES + 1)));
             let input = LazyCell::new(|| Input {

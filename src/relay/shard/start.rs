@@ -193,8 +193,19 @@ impl<T: Tables> Engine<T> {
         let (number, is_owed) = (delivery.next_number(), delivery.owed > 0);
         let (fresh_starts, forced) = (endpoint.fresh_starts, delivery.forced.into_iter().next());
         let rewritten_bytes = endpoint.settings.transform.as_ref().map_or(0, |_| jq::most_output_for(entry.size));
-        let is_withdrawn = false;
-        Ok(Some(Flight { entry, pick, number, is_stale, is_owed, fresh_starts, forced, is_withdrawn, rewritten_bytes }))
+        let (is_withdrawn, url) = (false, endpoint.profile.as_ref().map(|_| endpoint.settings.url.clone()));
+        Ok(Some(Flight {
+            entry,
+            pick,
+            number,
+            is_stale,
+            is_owed,
+            fresh_starts,
+            forced,
+            url,
+            is_withdrawn,
+            rewritten_bytes,
+        }))
     }
 
     fn take_off(

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+
 use crate::Body;
 use crate::email::Email;
 use crate::relay::carried::ShownHeaders;
@@ -37,9 +39,12 @@ pub trait Tables: Storage {
     fn delete_event(&self, entry: &Entry) -> Result<()>;
     /// Leaves its key, layout, targets and deliveries. Its high-water marks and its place in the outbox go too.
     fn erase_event(&self, entry: &Entry) -> Result<()>;
+    /// Takes only its body and the headers that go along. It counts as erased too.
+    fn erase_body(&self, entry: &Entry) -> Result<()>;
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>>;
     fn save_delivery(&self, delivery: &Delivery) -> Result<()>;
+    fn delivery_counts(&self, endpoint: EndpointId, span: Span) -> Result<DeliveryCounts>;
     /// When the endpoint's scheduled deliveries are due, soonest first.
     fn soonest(&self, endpoint: EndpointId, limit: usize) -> Result<Vec<(Millis, Seq)>>;
     /// The oldest stored delivery about a subject that is still open.
@@ -143,6 +148,19 @@ pub struct Routing {
     pub targets: Vec<EndpointId>,
     /// The deliveries that are no longer open.
     pub endings: BTreeMap<EndpointId, State>,
+}
+
+/// Of a span's events, for one endpoint.
+#[derive(Default, Deserialize)]
+pub struct DeliveryCounts {
+    pub events: usize,
+    /// Those that it is among the targets of, and of those, the ones with a stored delivery.
+    pub routed: usize,
+    pub stored: usize,
+    pub delivered: usize,
+    pub cancelled: usize,
+    /// Open, and owed a send after a replay.
+    pub replaying: usize,
 }
 
 pub struct OutboxEntry {

@@ -32,6 +32,7 @@ impl<T: Tables> Engine<T> {
     /// `entry` must be the first event beyond the tally.
     pub(super) fn tally(&mut self, entry: &Entry) {
         self.ledger.count(received_at(entry.seq), &Counts { accepted: 1, ..Counts::default() });
+        self.await_expiry();
         self.ledger.layouts.insert(entry.layout, entry.seq);
         if entry.targets.iter().any(|id| self.ledger.lanes.contains_key(id)) {
             self.ledger.census.add_arrival(entry.seq);

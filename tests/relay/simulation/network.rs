@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use futures_channel::oneshot;
-use hooksieve::relay::calls::{self, Call, ControlCall, Patience, ShardCall, Store, StoreGroup};
+use hooksieve::relay::calls::{self, Call, ControlCall, Patience, Publish, ShardCall, Store, StoreGroup};
 use hooksieve::relay::event::{Deposit, Receipt};
 use hooksieve::relay::network::{CallError, Called, Network};
 use hooksieve::relay::placement::ShardName;
@@ -65,11 +65,15 @@ impl Link {
     async fn store_together(&self, to: Address, group: Vec<WaitingDeposit>) {
         let bodies: Vec<_> = group.iter().flat_map(|waiting| &waiting.bodies).copied().collect();
         let deposits: Vec<_> = group.iter().map(|waiting| waiting.deposit.clone()).collect();
-        let receipts = if let [deposit] = deposits.as_slice() {
+        let receipts = if let [deposit @ Deposit { publication: None, .. }] = deposits.as_slice() {
             vec![self.send(to, &Store(deposit.clone()), &bodies).await]
         } else {
             self.0.note("group of deposits");
-            match self.send(to, &StoreGroup(deposits), &bodies).await {
+            let answer = match deposits[0].publication {
+                Some(_) => self.send(to, &Publish(deposits), &bodies).await,
+                None => self.send(to, &StoreGroup(deposits), &bodies).await,
+            };
+            match answer {
                 Ok(receipts) => receipts.into_iter().map(|receipt| receipt.map_err(CallError::Refused)).collect(),
                 Err(error) => vec![Err(error); group.len()],
             }

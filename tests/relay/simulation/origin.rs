@@ -78,20 +78,34 @@ impl World {
         let Ticket { event, attempt, is_stale, .. } = *ticket;
         let (endpoint, webhook_id) = (endpoint_of(post).into(), post.headers["webhook-id"].clone());
         let visit = Visit { endpoint, at: at - NOW, event, attempt, is_stale, webhook_id, open };
+        let (reply, outcome) = self.receive(visit, post).await;
+        self.judge.borrow_mut().origin_answered(ticket, reply);
+        outcome
+    }
+
+    /// The judge knows nothing of customers. Their messages are `{"n": number}`.
+    pub async fn deliver_to_customer(&self, post: &Post, body: &[u8]) -> Outcome {
+        let event = serde_json::from_slice::<BTreeMap<String, EventNumber>>(body).unwrap()["n"];
+        let (endpoint, webhook_id) = (endpoint_of(post).into(), post.headers["webhook-id"].clone());
+        let visit = Visit { endpoint, at: self.now() - NOW, event, attempt: 0, is_stale: false, webhook_id, open: 0 };
+        self.receive(visit, post).await.1
+    }
+
+    /// With the reply, if that came in time.
+    async fn receive(&self, visit: Visit, post: &Post) -> (Option<Reply>, Outcome) {
+        let at = self.now();
         let behaviour = self.origins.behaviours.borrow().get(&visit.endpoint).cloned();
         let reply = behaviour.map_or(Reply::after(0, 200), |behaviour| behaviour(&visit));
         self.origins.visits.borrow_mut().push(visit);
 
         self.clock.sleep(reply.after.min(post.timeout)).await;
         if reply.after > post.timeout {
-            self.judge.borrow_mut().origin_answered(ticket, None);
-            return Outcome::unanswered("No answer came in time.".into(), at, post.timeout);
+            return (None, Outcome::unanswered("No answer came in time.".into(), at, post.timeout));
         }
-        self.judge.borrow_mut().origin_answered(ticket, Some(reply));
         let attempt = Attempt { at, duration_ms: reply.after, status: Some(reply.status), ..Attempt::default() };
         let retry_after = reply.retry_after_seconds.map(|seconds| seconds.to_string());
         let headers = FailureHeaders { retry_after, ..FailureHeaders::default() };
-        Outcome::answered(attempt, Some(&vec![b'x'; reply.page_bytes]), &headers)
+        (Some(reply), Outcome::answered(attempt, Some(&vec![b'x'; reply.page_bytes]), &headers))
     }
 }
 

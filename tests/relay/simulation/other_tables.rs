@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use hooksieve::relay::audit::{AuditEntry, AuditId, AuditQuery};
-use hooksieve::relay::control::{AddressRange, ControlTables, SuppressionRow};
+use hooksieve::relay::control::{AddressRange, ControlTables, RosterEntry, RosterQuery, SendingTables, SuppressionRow};
+use hooksieve::relay::cursor::Order;
 use hooksieve::relay::filter::HIDDEN;
 use hooksieve::relay::quarantine::QuarantineTables;
 use hooksieve::relay::quarantined::{Period, QuarantineEntry, RequestHead};
 use hooksieve::relay::refusals::SourceRecord;
+use hooksieve::relay::sending::event_type::EventType;
 use hooksieve::relay::suppression::Suppression;
-use hooksieve::relay::{Result, Seq};
+use hooksieve::relay::{Millis, Result, Seq};
 
-use super::disk::Disk;
+use super::disk::{Disk, Table};
 
 impl ControlTables for Disk {
     fn source_records(&self) -> Result<BTreeMap<String, SourceRecord>> {
@@ -85,6 +87,68 @@ impl ControlTables for Disk {
         naming
             .try_for_each(|(id, (entry, _))| self.save_audit_entry(id, &AuditEntry { target: HIDDEN.into(), ..entry }))
     }
+}
+
+impl SendingTables for Disk {
+    fn roster_entry(&self, name: &str) -> Result<Option<RosterEntry>> {
+        let has_name = |RosterEntry { application, former_uid, .. }: &RosterEntry| {
+            application.id == name || [&application.uid, former_uid].iter().any(|uid| uid.as_deref() == Some(name))
+        };
+        let mut found = Vec::from_iter(beyond(&self.read()?.roster, None, Order::Asc).into_iter().filter(has_name));
+        assert!(found.len() <= 1, "two applications are named {name}");
+        Ok(found.pop())
+    }
+
+    fn save_roster_entry(&self, entry: &RosterEntry) -> Result<()> {
+        self.write(|| self.set(|rows| &mut rows.roster, entry.number, Some((entry.clone(), 500))))
+    }
+
+    fn roster_entries(&self, query: &RosterQuery) -> Result<Vec<RosterEntry>> {
+        let is_wanted = |entry: &RosterEntry| {
+            !entry.application.is_deleted
+                && (!query.only_troubled || entry.standing.is_troubled())
+                && query.search.iter().all(|text| entry.search_text().contains(text))
+        };
+        Ok(beyond(&self.read()?.roster, query.beyond, query.order)
+            .into_iter()
+            .filter(is_wanted)
+            .take(query.limit)
+            .collect())
+    }
+
+    fn roster_entries_due(&self, by: Millis, limit: usize) -> Result<Vec<RosterEntry>> {
+        let mut due = beyond(&self.read()?.roster, None, Order::Asc);
+        due.retain(|entry| entry.due_at().is_some_and(|at| at <= by));
+        due.sort_by_key(RosterEntry::due_at);
+        Ok(due.into_iter().take(limit).collect())
+    }
+
+    fn event_type(&self, name: &str) -> Result<Option<EventType>> {
+        Ok(self.read()?.event_types.get(name).map(|(event_type, _)| event_type.clone()))
+    }
+
+    fn save_event_type(&self, event_type: &EventType) -> Result<()> {
+        self.write(|| self.set(|rows| &mut rows.event_types, event_type.name.clone(), Some((event_type.clone(), 500))))
+    }
+
+    fn delete_event_type(&self, name: &str) -> Result<()> {
+        self.write(|| self.set(|rows| &mut rows.event_types, name.into(), None))
+    }
+
+    fn event_types(&self, start: Option<&str>, order: Order, limit: usize) -> Result<Vec<EventType>> {
+        Ok(beyond(&self.read()?.event_types, start.map(String::from), order).into_iter().take(limit).collect())
+    }
+
+    fn count_event_types(&self) -> Result<usize> {
+        Ok(self.read()?.event_types.len())
+    }
+}
+
+fn beyond<Key: Ord, Row: Clone>(table: &Table<Key, Row>, start: Option<Key>, order: Order) -> Vec<Row> {
+    let is_beyond =
+        |key: &Key| start.as_ref().is_none_or(|start| if order == Order::Asc { key > start } else { key < start });
+    let rows = table.iter().filter(|(key, _)| is_beyond(key)).map(|(_, (row, _))| row.clone());
+    if order == Order::Asc { rows.collect() } else { rows.rev().collect() }
 }
 
 impl QuarantineTables for Disk {

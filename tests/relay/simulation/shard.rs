@@ -18,7 +18,7 @@ use hooksieve::relay::{Millis, Result, Seq};
 use super::clock::OUTSIDE;
 use super::courier::Reception;
 use super::disk::Disk;
-use super::judge::Ticket;
+use super::judge::{Judge, Ticket};
 use super::object::Object;
 use super::tables::DiskBody;
 use super::world::World;
@@ -52,7 +52,7 @@ pub async fn answer(
     }
     let (answer, errand) = driver.tell(|engine, now| {
         let answer = engine.answer(&call, bodies, now);
-        world.judge.borrow_mut().shard_answered(name, &call, &answer, &object.disk);
+        driver.show(|judge| judge.shard_answered(name, &call, &answer, &object.disk));
         (answer, engine.errand_before_answering())
     });
     if let Some(errand) = errand {
@@ -66,7 +66,7 @@ pub async fn answer(
 pub async fn run(world: &Rc<World>, object: &Rc<Object>, name: &ShardName) -> Result<()> {
     let Ok(driver) = open(world, object, name) else { return object.disk.set_alarm(world.now() + PAUSE_AFTER_ERROR) };
     driver.engine.borrow_mut().begin_run(world.now());
-    world.judge.borrow_mut().run_began(name);
+    driver.show(|judge| judge.run_began(name));
     loop {
         let until = match driver.take_turn() {
             Next::WaitUntil(time) => time,
@@ -112,13 +112,13 @@ impl Driver {
         let written_before = disk.usage.borrow().rows_written;
         let Turn { errands, log, next } = self.tell(|engine, now| engine.turn(free, now));
         let has_worked = !errands.is_empty() || disk.usage.borrow().rows_written > written_before;
-        world.judge.borrow_mut().turn_taken(&self.name, has_worked);
+        self.show(|judge| judge.turn_taken(&self.name, has_worked));
         for errand in errands {
-            self.start(errand);
+            if self.is_application() { self.start_unjudged(errand) } else { self.start(errand) }
         }
         if let Next::End(Ok(())) = next {
             let has_failed = log.iter().any(|line| line.fields["event"] == "run_failed");
-            world.judge.borrow_mut().run_ended(&self.name, disk.alarm.get(), has_failed);
+            self.show(|judge| judge.run_ended(&self.name, disk.alarm.get(), has_failed));
         }
         next
     }
@@ -126,7 +126,7 @@ impl Driver {
     fn tell<R>(&self, news: impl FnOnce(&mut Engine<Disk>, Millis) -> R) -> R {
         let mut engine = self.engine.borrow_mut();
         let result = news(&mut engine, self.world.now());
-        self.world.judge.borrow_mut().shard_wrote(&self.name, &self.object.disk);
+        self.show(|judge| judge.shard_wrote(&self.name, &self.object.disk));
         self.object.used_at.set(self.world.now());
         if engine.wants_turn()
             && let Some(end_wait) = self.end_wait.take()
@@ -166,6 +166,37 @@ impl Driver {
                 });
             }
             Errand::Control(errand) => clock.detach(life, async move { driver.call_control(errand).await }),
+        }
+    }
+
+    /// It makes do without couriers, which need the judge's tickets.
+    fn start_unjudged(self: &Rc<Self>, errand: Errand<DiskBody>) {
+        let driver = self.clone();
+        self.world.clock.detach(self.object.life.get(), async move {
+            match errand {
+                Errand::Send { flight, post, body } => {
+                    let outcome = driver.world.deliver_to_customer(&post, body.bytes()).await;
+                    driver.tell(|engine, _| engine.handle_outcome(flight, outcome));
+                }
+                Errand::Carry { trip, .. } => {
+                    driver.tell(|engine, now| engine.handle_trip_end(trip, TripEnd::Refused, now))
+                }
+                Errand::Control(errand) => {
+                    let answer = errand.run(&driver.world.link()).await;
+                    driver.tell(|engine, now| engine.handle_control_answer(answer, now));
+                }
+            }
+        });
+    }
+
+    fn is_application(&self) -> bool {
+        self.name.source.starts_with("~app/")
+    }
+
+    /// The judge follows only the shards of sources.
+    fn show(&self, news: impl FnOnce(&mut Judge)) {
+        if !self.is_application() {
+            news(&mut self.world.judge.borrow_mut());
         }
     }
 

@@ -6,15 +6,17 @@ use std::rc::Rc;
 use hooksieve::Body;
 use hooksieve::relay::audit::{AuditEntry, AuditId};
 use hooksieve::relay::carried::ShownHeaders;
-use hooksieve::relay::control::SuppressionRow;
+use hooksieve::relay::control::{RosterEntry, SuppressionRow};
 use hooksieve::relay::cursor::Order;
 use hooksieve::relay::delivery::{Delivery, State};
 use hooksieve::relay::event::Labels;
 use hooksieve::relay::memory::SMALL_BODY_BYTES;
 use hooksieve::relay::quarantined::{QuarantineEntry, RequestHead};
 use hooksieve::relay::refusals::SourceRecord;
+use hooksieve::relay::sending::event_type::EventType;
 use hooksieve::relay::shard::{
-    Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders, StoredParcel, Tables,
+    DeliveryCounts, Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders,
+    StoredParcel, Tables,
 };
 use hooksieve::relay::stats::{Counts, Series};
 use hooksieve::relay::{EndpointId, Millis, Result, Seq};
@@ -42,6 +44,8 @@ pub struct Rows {
     pub audit: Table<AuditId, AuditEntry>,
     pub quarantined: Table<Seq, (QuarantineEntry, RequestHead, Vec<u8>)>,
     pub sources: Table<String, SourceRecord>,
+    pub roster: Table<i64, RosterEntry>,
+    pub event_types: Table<String, EventType>,
     by_key: Table<String, Seq>,
     by_due_time: Table<(EndpointId, Millis, Seq), ()>,
     in_line: Table<(EndpointId, String, Seq), ()>,
@@ -300,6 +304,17 @@ impl Tables for Disk {
             self.note(Write::Erasure(seq));
         })?;
         self.delete_high_waters(seq)
+    }
+
+    fn erase_body(&self, entry: &Entry) -> Result<()> {
+        let old = self.rows().events[&entry.seq].0.clone();
+        let (entry, headers) = (Entry { size: 0, ..entry.clone() }, BTreeMap::new());
+        let row = Event { entry, headers, body: Rc::default(), is_erased: true, ..old };
+        self.write(|| self.set(|rows| &mut rows.events, row.entry.seq, Some((row, 200))))
+    }
+
+    fn delivery_counts(&self, _: EndpointId, _: Span) -> Result<DeliveryCounts> {
+        panic!("statistics are one SQL statement, which tests/gateway runs")
     }
 
     fn delivery(&self, seq: Seq, endpoint: EndpointId) -> Result<Option<Delivery>> {

@@ -1,0 +1,67 @@
+//! How often a customer may ask for things. Each allowance is a number at once, and then one more after each interval.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::relay::sending::routes::ApplicationOperation;
+use crate::relay::shard::{Engine, Tables};
+use crate::relay::{MINUTE, Millis, Problem, ProblemCode, Result, SECOND, storage};
+
+/// Stored, since an object that sleeps for ten seconds would otherwise forget them.
+const RECORD: &str = "allowances";
+
+const REQUESTS: Limit = Limit { what: "requests", at_once: 300, interval: 50 };
+const CHANGES: Limit = Limit { what: "changes", at_once: 60, interval: 2 * SECOND };
+const RESENDS: Limit = Limit { what: "resends", at_once: 60, interval: 2 * SECOND };
+const RECOVERIES: Limit = Limit { what: "recoveries", at_once: 10, interval: MINUTE };
+const TESTS: Limit = Limit { what: "tests", at_once: 20, interval: MINUTE };
+
+/// In requests, since it reads thousands of rows.
+const COST_OF_STATS: i64 = 10;
+
+struct Limit {
+    what: &'static str,
+    at_once: i64,
+    interval: Millis,
+}
+
+/// When it will be whole again.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Allowance(Millis);
+
+impl Allowance {
+    fn spend(&mut self, cost: i64, Limit { what, at_once, interval }: Limit, now: Millis) -> Result<()> {
+        let whole_at = self.0.max(now) + cost * interval;
+        let wait = whole_at - at_once * interval - now;
+        if wait > 0 {
+            let advice = format!("Too many {what}. Try again in {} s.", (wait + SECOND - 1) / SECOND);
+            return Err(Problem::new(ProblemCode::RateLimited, advice));
+        }
+        self.0 = whole_at;
+        Ok(())
+    }
+}
+
+impl<T: Tables> Engine<T> {
+    pub(super) fn charge_portal_request(&mut self, operation: ApplicationOperation, now: Millis) -> Result<()> {
+        let cost = if operation == ApplicationOperation::GetStats { COST_OF_STATS } else { 1 };
+        self.portal_requests.spend(cost, REQUESTS, now)
+    }
+
+    pub(super) fn charge(&self, operation: ApplicationOperation, is_customer: bool, now: Millis) -> Result<()> {
+        use ApplicationOperation::*;
+        let limit = match operation {
+            SendExample => TESTS,
+            _ if !is_customer => return Ok(()),
+            Resend => RESENDS,
+            Recover => RECOVERIES,
+            CreateEndpoint | PutEndpoint | PatchEndpoint | DeleteEndpoint => CHANGES,
+            PutHeaders | PatchHeaders | RotateSecret => CHANGES,
+            _ => return Ok(()),
+        };
+        let mut allowances: BTreeMap<String, Allowance> = storage::load(&self.tables, RECORD)?;
+        allowances.entry(limit.what.into()).or_default().spend(1, limit, now)?;
+        storage::save(&self.tables, RECORD, &allowances)
+    }
+}
