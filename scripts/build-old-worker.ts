@@ -25,7 +25,9 @@ function buildOldWorker(commit: string): boolean {
     writeFileSync(join(cwd, ".cargo", "config.toml"), CARGO_CONFIG);
     copyDependencies(join(cwd, "target"));
     const env = { CARGO_TARGET_DIR: join(cwd, "target") };
-    if (!succeeds("cargo", ["build", "--quiet", "--release", ...CARGO_SELECTION], { cwd, env })) return false;
+    // With any other crate type than the present Worker's, Cargo would compile every dependency again.
+    const build = ["rustc", "--quiet", "--release", ...CARGO_SELECTION, "--crate-type", "cdylib"];
+    if (!succeeds("cargo", build, { cwd, env })) return false;
     bindWorker(join(cwd, "target", WASM_TARGET, "release", "hooksieve.wasm"), join(cwd, "bound"));
     bundleWorker(join(root, "tests", "gateway", "old-entry.js"), join(cwd, "bound"), join(cwd, "build"));
     cpSync(join(cwd, "wrangler.toml"), join(cwd, "build", "wrangler.toml"));

@@ -10,13 +10,16 @@ import { cargoTool, ensurePackages } from "./toolchain.js";
 const WASM = ["--target", "wasm32-unknown-unknown"];
 
 /** These run once for each build of the module, as tests/library/package.js sets it up. */
-export const BUILDS_BY_AREA: Record<string, string[]> = {
+const BUILDS_BY_AREA: Record<string, string[]> = {
   library: ["node", "bundled-on-old-node", "portable", "portable-alone"],
   oracles: ["node", "portable-alone"],
 };
 
-/** They only compute, and nothing in them is timed, so they take the processor time that the others leave. */
-export const WITHOUT_BUILD = ["format", "lint", "rust", "wasm"];
+/**
+ * They only compute, and nothing in them is timed, so they take the processor time that the others leave. The last may
+ * end up running alone, so those that can use only one core come first.
+ */
+export const WITHOUT_BUILD = ["format", "wasm", "rust", "lint"];
 
 /** It has a file for each build, written by test-failures.ts. */
 const failuresFolder = (stage: string) => join(root, "target", "failures", stage);

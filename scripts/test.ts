@@ -3,12 +3,13 @@ import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "./build.ts";
 import { fail, root, scriptSucceeds, step } from "./shell.js";
-import { BUILDS_BY_AREA, failedTests, stages, WITHOUT_BUILD } from "./test-stage.ts";
+import { failedTests, stages, WITHOUT_BUILD } from "./test-stage.ts";
+import { isAtLeast } from "./toolchain.js";
 
-/** Together they take less time than the dashboard's and the gateway's tests, which they run beside. */
-const SHORTER = [...Object.keys(BUILDS_BY_AREA), "docs", "handlers", "portable", "stores"];
+/** They run before the gateway's tests, which together take about as long as all the other stages beside them. */
+const EARLY = ["oracles", "handlers", "docs", "stores"];
 
-/** npm 10 builds again as it packs, so no other stage may be reading the build while these run. */
+/** They pack the build, and use npm packages that `EARLY` installs. */
 const PACKING = ["deploy", "packaging"];
 
 /** At two lines each, these fit in the 25 lines that CI shows. */
@@ -33,16 +34,19 @@ async function runAside(names: string[], logName: string): Promise<Buffer> {
   return readFileSync(log);
 }
 
-/** In three lanes, so that neither of two cores stands idle. */
+/** In two lanes, while `WITHOUT_BUILD` fills the gaps, so that neither of two cores stands idle. */
 async function runAll(): Promise<void> {
   const withoutBuild = runAside(WITHOUT_BUILD, "checks.log");
   await build();
-  const shorter = runAside(SHORTER, "tests.log");
-  const placed = [...SHORTER, ...WITHOUT_BUILD, ...PACKING];
+  const early = runAside(EARLY, "tests.log");
+  const gateway = early.then(() => runAside(["gateway"], "gateway.log"));
+  const placed = [...EARLY, "gateway", ...WITHOUT_BUILD, ...PACKING];
   await runInTurn(Object.keys(stages).filter((name) => !placed.includes(name)));
-  process.stdout.write(await shorter);
+  process.stdout.write(await early);
+  // npm 10 builds again as it packs, so no other stage may be reading the build then.
+  if (!isAtLeast("npm", "11.0")) await gateway;
   await runInTurn(PACKING);
-  process.stdout.write(await withoutBuild);
+  for (const log of [gateway, withoutBuild]) process.stdout.write(await log);
 }
 
 const named = process.argv.slice(2);

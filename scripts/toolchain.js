@@ -119,7 +119,7 @@ function hasNode() {
 }
 
 /** @param {string} program @param {string} minimum */
-function isAtLeast(program, minimum) {
+export function isAtLeast(program, minimum) {
   const version = output(program, ["--version"])?.match(/\d+\.\d+/)?.[0];
   return version !== undefined && version.localeCompare(minimum, "en", { numeric: true }) >= 0;
 }

@@ -13,7 +13,9 @@ const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 // A developer's own variables, or the checkout's .dev.vars, must not lead a test to their gateway.
 function launch(args, cwd, env) {
   const folder = cwd ?? mkdtempSync(join(tmpdir(), "hooksieve-cli-"));
-  const child = spawn(process.execPath, [CLI, ...args], { cwd: folder, env: { ...testEnvironment(), ...env } });
+  // It talks only to loopback, and reading more certificates is a third of its start.
+  const { NODE_EXTRA_CA_CERTS: _, ...inherited } = testEnvironment();
+  const child = spawn(process.execPath, [CLI, ...args], { cwd: folder, env: { ...inherited, ...env } });
   return cwd ? child : child.on("close", () => rmSync(folder, { recursive: true }));
 }
 

@@ -93,8 +93,9 @@ export function receipt(kind, order, to, { minute = 0, ...more } = {}) {
 }
 
 function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const candidates = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  // The first is the same engine without the browser's own windows, which cost more than the pages under test.
+  const names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   return (
     process.env.CHROMIUM || candidates.find(existsSync) || assert.fail("Install Chromium, or set CHROMIUM to its path.")
   );

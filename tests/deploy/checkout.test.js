@@ -27,8 +27,8 @@ async function runCi(t, lines, { serves = true } = {}) {
     trap 'echo stopped >> calls; exit' TERM
     cat lines
     ${serves ? "sleep 120 & wait" : "exit 1"}`;
-  const bin = folderWith(t, { npm, chromium: "", lines: `${lines.join("\n")}\n` });
-  for (const name of ["npm", "chromium"]) chmodSync(join(bin, name), 0o755);
+  const bin = folderWith(t, { npm, "chromium-headless-shell": "", lines: `${lines.join("\n")}\n` });
+  for (const name of ["npm", "chromium-headless-shell"]) chmodSync(join(bin, name), 0o755);
   const env = { PATH: bin + delimiter + process.env.PATH };
   const { code = 0 } = await run(join(root, ".ci/run"), { env }).catch((error) => error);
   return [code, ...readFileSync(join(bin, "calls"), "utf8").trim().split("\n")];

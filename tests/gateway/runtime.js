@@ -16,6 +16,12 @@ const objects = [...toml.matchAll(/name = "(\w+)"\nclass_name = "(\w+)"/g)].map(
 
 const BUILT = ["index.js", "index_bg.wasm"];
 
+/**
+ * A test's runtime is gone before optimised code has repaid its compiling, so there V8 optimises only the hottest.
+ * Benchmarks and the soak do not run under Node's test runner, and keep V8's own settings.
+ */
+const V8_FLAGS = process.env.NODE_TEST_CONTEXT ? ["--wasm-tiering-budget=2000000000"] : [];
+
 export function newFolder() {
   const folder = mkdtempSync(join(tmpdir(), "hooksieve-"));
   mkdirSync(join(folder, "data"));
@@ -64,6 +70,7 @@ export function spawnWorkerd(folder, vars, { main, modules = {}, services = {}, 
     `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
       services = [${all}],
+      v8Flags = ${text(V8_FLAGS)},
       sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "gateway")]);`,
   );
   const flags = ["--control-fd=3", "--experimental", ...(inspect ? ["--inspector-addr=127.0.0.1:0"] : [])];
@@ -79,8 +86,13 @@ export function spawnWrangler(folder, vars, { config }) {
   else writeConfig(folder, vars);
   const wrangler = join(root, "node_modules", "wrangler", "bin", "wrangler.js");
   const flags = ["--ip=127.0.0.1", "--port=0", "--inspector-port=0", "--persist-to=data"];
-  // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
-  const env = { ...testEnvironment(), NO_COLOR: "1", WRANGLER_REGISTRY_PATH: join(folder, "registry") };
+  const env = {
+    ...testEnvironment(),
+    NO_COLOR: "1",
+    MINIFLARE_WORKERD_V8_FLAGS: V8_FLAGS.join(" "),
+    // With a registry of its own, it does not meet another Worker of this name that is running on the machine.
+    WRANGLER_REGISTRY_PATH: join(folder, "registry"),
+  };
   return spawn(process.execPath, [wrangler, "dev", "--config=wrangler.toml", ...flags], { cwd: folder, env });
 }
 
