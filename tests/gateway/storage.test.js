@@ -12,9 +12,9 @@ const sweepUntil = (gateway, check) => until(async () => (await gateway.probe("c
 
 describe("storage", { concurrency: 4 }, () => {
   test("kill -9 under load loses nothing that was acknowledged", async () => {
-    const { acknowledged, lost, renamed } = await crashRepeatedly({ kills: 5, seed: 1 });
-    assert.ok(acknowledged > 20);
-    assert.deepEqual({ lost, renamed }, { lost: [], renamed: [] });
+    const { events, messages, faults } = await crashRepeatedly({ kills: 5, seed: 1 });
+    assert.ok(events > 20 && messages > 20);
+    for (const [name, found] of Object.entries(faults)) assert.deepEqual(found, [], name);
   });
 
   test("an attempt's alarm outlives a crash with no request to wake it", async (t) => {
