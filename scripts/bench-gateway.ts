@@ -2,6 +2,17 @@
 import { runBenchmarks } from "./benchmarks.ts";
 import { build } from "./build.ts";
 
-const names = ["ingest", "delivery", "backlog", "isolation", "memory", "burst", "rows", "search", "programs"];
+const names = [
+  "ingest",
+  "delivery",
+  "backlog",
+  "isolation",
+  "memory",
+  "burst",
+  "rows",
+  "search",
+  "programs",
+  "sending",
+];
 const parts = names.map((name) => [name, [`bench/gateway/${name}.ts`]]);
 await runBenchmarks(Object.fromEntries(parts), build);

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sign } from "hooksieve";
 import { SECRET, startGateway, startOrigin } from "../../tests/gateway/harness.js";
 import { eventOfSize, withOrdinaryHeaders } from "../library/fixtures.ts";
+import { median } from "../library/measure.ts";
 
 export type Gateway = Awaited<ReturnType<typeof startGateway>>;
 export type Origin = Awaited<ReturnType<typeof startOrigin>>;
@@ -13,20 +14,23 @@ export type Origin = Awaited<ReturnType<typeof startOrigin>>;
 /** With its subject where Svix's senders have it. */
 const EVENT = eventOfSize(2048 - '"id":"",'.length - 36).replace('"data":{', '"data":{"id":"SUBJECT",');
 
-/** Signed requests for 2 KiB events, each with an id and a subject of its own. */
+/** 2 KiB, with a subject of its own. */
+export const newEvent = (): string => EVENT.replace("SUBJECT", crypto.randomUUID());
+
+/** Signed requests for new events, each with an id of its own. */
 export function requests(count: number): Buffer[] {
-  return Array.from({ length: count }, () => {
-    const body = EVENT.replace("SUBJECT", crypto.randomUUID());
-    return Buffer.from(signedHead(body) + body);
-  });
+  return Array.from({ length: count }, newEvent).map((body) => Buffer.from(signedHead(body) + body));
 }
 
 /** All of a request but its body, which must be ASCII, under a new id. */
 export function signedHead(body: string): string {
-  const id = crypto.randomUUID();
-  const headers = withOrdinaryHeaders(sign({ provider: "svix", secret: SECRET, id, body }).headers);
-  const lines = Object.entries({ ...headers, "content-length": body.length }).map((pair) => `${pair.join(": ")}\r\n`);
-  return `POST /in/main HTTP/1.1\r\n${lines.join("")}\r\n`;
+  return postHead("/in/main", sign({ provider: "svix", secret: SECRET, id: crypto.randomUUID(), body }).headers, body);
+}
+
+export function postHead(path: string, own: Record<string, string>, body: string): string {
+  const headers = { ...withOrdinaryHeaders(own), "content-length": body.length };
+  const lines = Object.entries(headers).map((pair) => `${pair.join(": ")}\r\n`);
+  return `POST ${path} HTTP/1.1\r\n${lines.join("")}\r\n`;
 }
 
 /** Each request's time to its answer in milliseconds. A connection sends its next as soon as it has one. */
@@ -44,7 +48,7 @@ export async function send({ url }: Gateway, queue: Buffer[], connections: numbe
       while (!/\}(\r\n0\r\n\r\n)?$/.test(answer)) {
         const { done, value } = await chunks.next();
         answer += value;
-        if (done || !answer.startsWith("HTTP/1.1 200")) throw new Error(`Not acknowledged: ${answer}`);
+        if (done || !/^HTTP\/1\.1 20[02]/.test(answer)) throw new Error(`Not acknowledged: ${answer}`);
       }
       times.push(performance.now() - start);
     }
@@ -76,6 +80,16 @@ export async function withGateway<Result>(
 /** The time that the runtime's main thread has run, which is all JavaScript, wasm and SQLite. Linux only. */
 export function cpuMs({ pid }: Gateway): number {
   return parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
+}
+
+/** The median of each measure for each contender. They take turns, so that a noisy moment hits all alike. */
+export async function inTurns(turns: number, contenders: (() => Promise<number[]>)[]): Promise<number[][]> {
+  const results = contenders.map((): number[][] => []);
+  for (const contender of contenders) await contender();
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [index, contender] of contenders.entries()) results[index]!.push(await contender());
+  }
+  return results.map((rounds) => rounds[0]!.map((_, measure) => median(rounds.map((round) => round[measure]!))));
 }
 
 /** The work's result, or undefined if the time runs out first. */

@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { oldWorkerFolder } from "../../scripts/build-old-worker.ts";
 import { fail, root, succeeds } from "../../scripts/shell.js";
 import { startGateway } from "../../tests/gateway/harness.js";
-import { median } from "../library/measure.ts";
 import { markdownTable } from "../markdown.ts";
-import { type Gateway, cpuMs, requests, send, withGateway } from "./load.ts";
+import { type Gateway, cpuMs, inTurns, requests, send, withGateway } from "./load.ts";
 import { type Target, targetTable } from "./targets.ts";
 
 const [EVENTS, CONNECTIONS, ROUNDS, STARTS, MOST_SLOWER] = [1500, 32, 21, 41, 1.1];
@@ -28,16 +27,6 @@ function buildWithoutJq(): string {
   if (!existsSync(join(cwd, "node_modules"))) symlinkSync(join(root, "node_modules"), join(cwd, "node_modules"));
   if (!succeeds(process.execPath, ["scripts/build-worker.ts"], { cwd }, 2)) fail("The earlier Worker did not build.");
   return join(cwd, "build");
-}
-
-/** The median of each measure for each contender. They take turns, so that a noisy moment hits all alike. */
-async function inTurns(turns: number, contenders: (() => Promise<number[]>)[]): Promise<number[][]> {
-  const results = contenders.map((): number[][] => []);
-  for (const contender of contenders) await contender();
-  for (let turn = 0; turn < turns; turn++) {
-    for (const [index, contender] of contenders.entries()) results[index]!.push(await contender());
-  }
-  return results.map((rounds) => rounds[0]!.map((_, measure) => median(rounds.map((round) => round[measure]!))));
 }
 
 const ingest = (gateway: Gateway) => async (): Promise<number[]> => {

@@ -1,12 +1,12 @@
 // What Cloudflare would bill for one event over its life, from the runtime's own counters.
 import { sign } from "hooksieve";
-import { PROBE, SECRET, sendMany, until } from "../../tests/gateway/harness.js";
+import { PROBE, SECRET, sendMany } from "../../tests/gateway/harness.js";
 import { eventOfSize } from "../library/fixtures.ts";
 import { markdownTable } from "../markdown.ts";
+import { COST_COLUMNS, EVENTS, costOverLife } from "./billing.ts";
 import { type Gateway, withGateway } from "./load.ts";
 import { targetTable } from "./targets.ts";
 
-const [EVENTS, LONE_LIMIT_MS] = [200, 60_000];
 const [MOST_ROWS, MOST_REQUESTS] = [8, 2];
 
 const padding = eventOfSize(1700);
@@ -17,49 +17,15 @@ const email = (n: number): object => ({
   padding,
 });
 
-/** Waits until the shard has no run under way and none to come. */
-function atRest(gateway: Gateway): Promise<unknown> {
-  return until(async () => {
-    const { alarm, isInAlarm } = await gateway.probe("main/0");
-    return alarm === null && !isInAlarm;
-  });
-}
-
-/** Rows written, rows read and requests, over every object. An alarm is a row when set, and a request when run. */
-async function billed(gateway: Gateway): Promise<number[]> {
-  await atRest(gateway);
-  let [written, read, requests] = [0, 0, 0];
-  for (const name of Object.keys(await gateway.objects())) {
-    const { rowsWritten, alarmsSet, rowsRead, calls, alarms } = await gateway.probe(name);
-    written += rowsWritten + alarmsSet;
-    read += rowsRead;
-    requests += calls + alarms;
-  }
-  return [written, read, requests];
-}
-
 function cost(payload: (n: number) => object, isBurst: boolean): Promise<string[]> {
-  return withGateway({ main: PROBE }, async (gateway, origin) => {
-    await gateway.send("main", payload(-1));
-    await origin.received(1);
-    const before = await billed(gateway);
-    let sent = isBurst ? (await sendMany(gateway, EVENTS, payload)).length : 0;
-    for (const deadline = Date.now() + LONE_LIMIT_MS; sent < EVENTS && Date.now() < deadline; sent++) {
-      await gateway.send("main", payload(sent));
-      await origin.received(sent + 2);
-      await atRest(gateway);
-    }
-    await origin.received(sent + 1);
-    const after = await billed(gateway);
-    const { storageBytes } = (await gateway.ok("GET", "/api/stats")).sources[0];
-
-    await gateway.restart({ vars: { RETENTION_DAYS: 1e-8 } });
-    await gateway.probe("cron");
-    await until(async () => (await gateway.probe("main/0", { sql: "SELECT 1 FROM events" })).rows.length === 0);
-    const expiry = await billed(gateway);
-    const each = after.map((count, index) => ((count - before[index]! + expiry[index]!) / sent).toFixed(1));
-    return [...each, `${(storageBytes / sent / 1000).toFixed(1)} KB`];
-  });
+  return withGateway({ main: PROBE }, (gateway, origin) =>
+    costOverLife(gateway, origin, {
+      object: "main/0",
+      send: (n) => gateway.send("main", payload(n)),
+      sendAtOnce: isBurst ? (count) => sendMany(gateway, count, payload) : undefined,
+      storedBytes: async () => (await gateway.ok("GET", "/api/stats")).sources[0].storageBytes,
+    }),
+  );
 }
 
 /** What a signed token adds, in the objects that hold tokens. New tokens are what deletes old ones. */
@@ -114,7 +80,7 @@ const rows = [
   ["Refused and quarantined, before it expires", ...(await costIn("~quarantine/main/0", forge))],
   ["The audit entry of a write to the API, likewise", ...(await costIn("control", write))],
 ];
-console.log(markdownTable(["A 2 KB event", "Rows written", "Rows read", "Object requests", "Stored"], rows));
+console.log(markdownTable(["A 2 KB event", ...COST_COLUMNS], rows));
 
 // Judged as shown, to a tenth: that leaves out the one sweep and the hour's row of history, which are no event's own.
 const atMost = (name: string, measured: string, most: number) => ({

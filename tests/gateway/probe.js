@@ -105,6 +105,7 @@ const probed = (Real) =>
         ...currentRecord(),
         ...wasmUsage(),
         rows,
+        databaseSize: this.storage.sql.databaseSize,
         isInAlarm: this.isInAlarm,
         alarm,
       };
