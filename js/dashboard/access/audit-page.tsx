@@ -9,6 +9,9 @@ import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Empty, Loaded, ShowMore } from "../ui/states.tsx";
 import { Status, Time } from "../ui/values.tsx";
 
+/** Such a target starts with the customer's uid or id. */
+const linkToCustomer = (target: string) => links.customers({ search: target.split("/")[0] });
+
 /** By the first part of an action's name. */
 const TARGET_LINKS = new Map<string | undefined, (target: string) => string>([
   ["event", links.event],
@@ -18,7 +21,15 @@ const TARGET_LINKS = new Map<string | undefined, (target: string) => string>([
   ["suppression", links.suppressions],
   ["suppressions", () => links.suppressions()],
   ["token", (token) => links.audit({ token })],
+  ["application", linkToCustomer],
+  ["application_endpoint", linkToCustomer],
+  ["message", linkToCustomer],
+  ["attempt", linkToCustomer],
+  ["portal", linkToCustomer],
 ]);
+
+/** Their targets are gone. */
+const DELETIONS = new Set(["endpoint.delete", "application.delete"]);
 
 /** Fields that guard a change, and are no part of it. */
 const GUARDS = new Set(["snapshot", "expect", "merge"]);
@@ -28,7 +39,10 @@ export function AuditPage(filter: { token: string; target: string }) {
   const isFiltered = filter.token !== "" || filter.target !== "";
   return (
     <>
-      <PageHeader title="Audit" about="Each change made through the API, and the token that made it." />
+      <PageHeader
+        title="Audit"
+        about="Each change made through the API, and the token that made it. Publishing, and what customers do in their portals, are left out."
+      />
       <div class="toolbar">
         <TextFilter
           label="Token's name"
@@ -94,7 +108,7 @@ function Target({ of: { action, target } }: { of: AuditEntry }) {
       </button>
     );
   }
-  const linkTo = action === "endpoint.delete" ? undefined : TARGET_LINKS.get(action.split(".")[0]);
+  const linkTo = DELETIONS.has(action) ? undefined : TARGET_LINKS.get(action.split(".")[0]);
   return linkTo ? <a href={linkTo(target)}>{target}</a> : <>{target}</>;
 }
 

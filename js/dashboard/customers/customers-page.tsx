@@ -98,7 +98,7 @@ function Standing({
       {failingEndpoints > 0 && <Status is={`${plural(failingEndpoints, "endpoint")} failing`} tone="warn" />}
       {failingEndpoints > 0 && failingSince && (
         <small>
-          began <Time at={failingSince} />
+          first failed <Time at={failingSince} />
         </small>
       )}
     </span>

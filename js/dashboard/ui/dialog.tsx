@@ -70,12 +70,16 @@ export function Dialog({ title, submit, closeLabel, isPrecious = false, children
   entry.isHeld = isPrecious || action.busy;
   useLayoutEffect(() => {
     const element = dialog.current!;
+    const opener = document.activeElement;
     element.showModal();
     // Chromium focuses a body that scrolls, in place of its first field.
     if (document.activeElement?.matches(".dialog-body"))
       element.querySelector<HTMLElement>("input, select, textarea")?.focus();
-    // Closing, unlike removing, gives the focus back.
-    return () => element.close();
+    return () => {
+      // Closing, unlike removing, gives the focus back. What had it may have gone with its page or row.
+      element.close();
+      if (!opener?.isConnected) document.querySelector("main")?.focus({ preventScroll: true });
+    };
   }, []);
 
   // A browser lets a page refuse only the first Escape. The event also comes, late, from a dialog that has gone.

@@ -5,7 +5,7 @@ import { useCatalogue } from "../catalogue/catalogue.ts";
 import { TypeList } from "../catalogue/type-list.tsx";
 import { LABELS } from "./labels.ts";
 
-const SUBSCRIPTIONS = { all: "All, including those that are added later", some: "Only those that I choose" };
+const SUBSCRIPTIONS = { all: "All, and any added later", some: "Only those that I choose" };
 
 export function TypesField({ initial }: { initial: string[] | null }) {
   const [isAll, setAll] = useState(initial === null);
