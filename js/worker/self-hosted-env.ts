@@ -6,7 +6,8 @@ export type Assets = Record<string, { file: string; headers: Record<string, stri
 export type PrivatePath = "/sweep" | "/drain";
 
 export interface SelfHostedEnv {
-  PUBLIC_URL?: string;
+  /** From `--public-url` alone: a PUBLIC_URL that was set for another program must not change what senders signed. */
+  REQUEST_ORIGIN?: string;
   /** For requests to customers' URLs. It connects to public addresses only. */
   PUBLIC_NETWORK: { fetch: typeof fetch };
   ASSETS: Assets;

@@ -17,14 +17,14 @@ export class Shard extends GatewayShard {
 
 export default class Public extends Gateway<SelfHostedEnv> {
   fetch(request: Request): Promise<Response> {
-    const { ASSETS, PUBLIC_URL } = this.env;
+    const { ASSETS, REQUEST_ORIGIN } = this.env;
     const [, host, path = "", query] = /^http:\/\/([^/?]*)([^?]*)(.*)/s.exec(request.url) ?? [];
     const isRead = request.method === "GET" || request.method === "HEAD";
     if (isRead && Object.hasOwn(ASSETS, path)) return this.#file(request, ASSETS[path]!);
 
     // Of a chain of proxies, the first is the one that the sender reached.
     const wasHttps = /^https\b/i.test(request.headers.get("x-forwarded-proto") ?? "");
-    const origin = PUBLIC_URL ?? (wasHttps ? `https://${host}` : undefined);
+    const origin = REQUEST_ORIGIN ?? (wasHttps ? `https://${host}` : undefined);
     // A new Request would respell the URL, which some senders sign.
     if (origin) Object.defineProperty(request, "url", { value: origin + path + query });
     return counted("incoming", super.fetch(request));

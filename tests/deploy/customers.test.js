@@ -104,6 +104,8 @@ test("customers and publish", async (t) => {
       [["customers", "recover", "acme", "live"], 2, /--from 2d/],
       [["customers", "recover", "acme", "--from", "1h"], 2, /recover <customer> <endpoint>/],
       [["customers", "remove", " "], 2, /remove <customer>/],
+      [["customers", "remove", ".", "--yes"], 2, /remove <customer>/],
+      [["publish", "..", "order.paid", "{}"], 2, /not supported/],
       [["customers", "--search", ""], 2, /--search is empty/],
       [["customers"], 2, /read/],
       [["publish", "acme", "order.paid", "{}", "--event-id", "evt_1"], 1, /eventId/],

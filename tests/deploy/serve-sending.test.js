@@ -1,6 +1,8 @@
 // Sending under `hooksieve serve`: the portal, and the network that customers' URLs are held to.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -37,8 +39,9 @@ test("sending from a served gateway", async (t) => {
     PORTAL_LOGO_URL: "https://cdn.example.com/logo.svg",
     PORTAL_ORIGINS: "https://app.example.com, https://*.example.org",
   };
-  let served = await serve([], { env: { ...portal, ALLOW_PRIVATE_URLS: "true" } });
+  let served = await serve([], { env: { ...portal, ALLOW_PRIVATE_URLS: "true", SEND_RETRY: "none" } });
   for (const uid of ["acme", "slow"]) await served.api("POST", "/v1/app", { name: uid, uid });
+  await served.api("POST", "/v1/app/slow/endpoint", { url: customer.url });
 
   await t.test("the portal has the public address, and the name and origins from the environment", async () => {
     const { url, token } = await served.api("POST", "/v1/auth/app-portal-access/acme", {});
@@ -56,24 +59,28 @@ test("sending from a served gateway", async (t) => {
     assert.equal((await session.json()).application.uid, "acme");
   });
 
-  await t.test("without ALLOW_PRIVATE_URLS, a customer's server on loopback gets nothing; yours does", async () => {
-    const hosts = ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]"];
-    for (const host of hosts) {
-      await served.api("POST", "/v1/app/acme/endpoint", { url: customer.url.replace("127.0.0.1", host) });
+  await t.test("without ALLOW_PRIVATE_URLS, a customer's server on loopback gets nothing; yours does", async (t) => {
+    // An IPv4-mapped address is saved only with https, so there the connections are counted.
+    let connections = 0;
+    const mapped = createServer((socket) => (connections++, socket.destroy()));
+    await once(mapped.listen(0, "127.0.0.1"), "listening");
+    t.after(() => mapped.close());
+    const byName = customer.url.replace("127.0.0.1", "localhost");
+    for (const url of [customer.url, byName, `https://[::ffff:127.0.0.1]:${mapped.address().port}`]) {
+      await served.api("POST", "/v1/app/acme/endpoint", { url });
     }
-    await served.api("POST", "/v1/app/slow/endpoint", { url: customer.url });
     await served.api("PUT", "/sources/main", { provider: "resend", secret: SECRET });
     await served.api("PUT", "/endpoints/own", { url: operator.url });
     const statuses = async () =>
-      (await attempts(served, "acme", await publish(served, "acme"), 3)).map((one) => one.responseStatusCode);
-    assert.deepEqual(await statuses(), [200, 200, 200]);
+      (await attempts(served, "acme", await publish(served, "acme"), 3)).map((one) => one.responseStatusCode).sort();
+    assert.deepEqual([await statuses(), customer.requests.length, connections], [[0, 200, 200], 2, 1]);
 
     await served.kill("SIGTERM");
     served = await serve([], { env: { SEND_RETRY: "none" } });
     assert.deepEqual(await statuses(), [0, 0, 0]);
     await fetch(`${served.url}/in/main`, { method: "POST", body: "{}", headers: signed("{}") });
     await operator.received(1);
-    assert.equal(customer.requests.length, hosts.length);
+    assert.deepEqual([customer.requests.length, connections], [2, 1]);
   });
 
   await t.test("it stops only after a request to a customer that is in flight", async (t) => {

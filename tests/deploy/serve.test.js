@@ -193,7 +193,7 @@ test("behind a TLS proxy, a signed URL is the public one, as it was spelt", asyn
     return (await response.toArray(), response.statusCode);
   }
   const proxied = { host: "hooks.example.com", "x-forwarded-proto": "https, http" };
-  const env = { ADMIN_TOKEN: "from the environment" };
+  const env = { ADMIN_TOKEN: "from the environment", PUBLIC_URL: "https://www.example.com/shop" };
 
   let served = await serve([], { env });
   assert.deepEqual([served.tokenFile, readdirSync(served.data).includes("admin-token")], [null, false]);
@@ -206,6 +206,10 @@ test("behind a TLS proxy, a signed URL is the public one, as it was spelt", asyn
   assert.equal(await call(served, "https://in.example.com"), 200);
   assert.equal(await call(served, "https://hooks.example.com", proxied), 401);
   assert.equal((await served.api("GET", "/sources")).data[0].url, "https://in.example.com/in/calls");
+  const { url } = await served.api("POST", "/v1/auth/app-portal-access/acme", {
+    application: { name: "Acme", uid: "acme" },
+  });
+  assert.equal(url.split("#")[0], "https://in.example.com/portal");
   // Under a public name, Cloudflare's gateway would refuse it.
   const origin = await originFor(t, served);
   await served.api("POST", `/events/${(await served.events())[0].id}/replay`, { endpoint: "app" });
@@ -222,7 +226,6 @@ test("a mistake is named, and nothing starts", async (t) => {
     [["--data", "file"], /Could not use .*file for the data/],
     [["--data", "emptied"], /admin-token must hold a token.* Delete it/],
     [["--public-url", "https://example.com/hooks"], /with no path/],
-    [[], /PUBLIC_URL takes a scheme and a host/, { PUBLIC_URL: "https://example.com/hooks" }],
     [[], /ADMIN_TOKEN must hold a token/, { ADMIN_TOKEN: "two\nlines" }],
   ];
   for (const [args, message, env] of mistakes) {

@@ -14,9 +14,10 @@ const NPM_PACKAGES = ["svix@2.8.0", "standardwebhooks@1.4.2"];
 const beside = (name) => join(import.meta.dirname, "svix", name);
 
 async function installPythonClient(cwd) {
-  await execute(cwd, "python3", "-m", "venv", "venv");
+  // Giving it a pip of its own would take longer than all the rest.
+  await execute(cwd, "python3", "-m", "venv", "--without-pip", "venv");
   const flags = ["--no-deps", "--no-compile", "--only-binary=:all:", "--disable-pip-version-check"];
-  await execute(cwd, "venv/bin/python", "-m", "pip", "install", ...flags, "-r", beside("requirements.txt"));
+  await execute(cwd, "python3", "-m", "pip", "--python=venv", "install", ...flags, "-r", beside("requirements.txt"));
 }
 
 async function serveTarball({ cwd, serve }) {

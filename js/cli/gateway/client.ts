@@ -199,7 +199,7 @@ function refusal(origin: string, status: number, answer: Buffer, tokenLabel: str
   if (code === "unauthorized" || code === "authentication_failed") {
     return new CliError(`${origin} did not accept ${tokenLabel}.`, EXIT.usage, code);
   }
-  const isPassing = status >= 500 || status === 429;
+  const isPassing = (status >= 500 && code !== "not_implemented") || status === 429;
   const exitCode = isPassing ? EXIT.unreachable : [404, 409, 410, 412].includes(status) ? EXIT.refused : EXIT.usage;
   return typeof message === "string" ? new CliError(message, exitCode, code) : notAGateway(origin, status, exitCode);
 }

@@ -72,7 +72,8 @@ ${TOKEN_HELP}
     const [verb = "list", ...operands] = invocation.positionals.map((word) => word.trim());
     const action = chooseAction("customers", ACTIONS, verb, invocation.values);
     const wanted = { list: [], recover: ["<customer>", "<endpoint>"] }[verb] ?? ["<customer>"];
-    if (operands.length !== wanted.length || operands.includes("")) {
+    // In a URL, `.` and `..` would lead to another route.
+    if (operands.length !== wanted.length || operands.some((name) => /^\.{0,2}$/.test(name))) {
       throw new CliError(`Usage: hooksieve customers ${[verb, ...wanted].join(" ")} [options]`);
     }
     refuseBlanks(invocation.values, ["search", "name", "type", "from", "to"]);

@@ -18,11 +18,8 @@ export function localUrl(host: string, port: number): string {
   return `http://${LOOPBACK_OF_WILDCARD[host] ?? host}:${port}`;
 }
 
-/** From the option, or else from the variable that a gateway on Cloudflare has. */
-export function findPublicUrl(option: string | undefined): string | null {
-  const [place, text] = option ? ["--public-url", option] : ["PUBLIC_URL", process.env.PUBLIC_URL];
-  if (!text) return null;
-  const { origin, href } = parseHttpUrl(place, text);
+export function parsePublicUrl(text: string): string {
+  const { origin, href } = parseHttpUrl("--public-url", text);
   if (href === `${origin}/`) return origin;
-  throw new CliError(`${place} takes a scheme and a host with no path, as in https://hooks.example.com.`);
+  throw new CliError("--public-url takes a scheme and a host with no path, as in https://hooks.example.com.");
 }

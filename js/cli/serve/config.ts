@@ -17,6 +17,7 @@ const SETTINGS = [
   "SEND_RETRY",
   "SWITCH_OFF_AFTER_DAYS",
   "ALLOW_PRIVATE_URLS",
+  "PUBLIC_URL",
   "PORTAL_NAME",
   "PORTAL_LOGO_URL",
   "PORTAL_ORIGINS",
@@ -31,7 +32,8 @@ const ALSO_NOT_PUBLIC = ["0.0.0.0/8", "198.18.0.0/15", "::/96", "64:ff9b:1::/48"
 /** The Worker's variables. The runtime takes them from its environment, so that no secret is written down. */
 export function workerVariables(token: string, publicUrl: string | null): Record<string, string> {
   const given = SETTINGS.filter((name) => process.env[name]).map((name) => [name, process.env[name]]);
-  return { ...Object.fromEntries(given), ADMIN_TOKEN: token, ...(publicUrl && { PUBLIC_URL: publicUrl }) };
+  const addresses = publicUrl && { PUBLIC_URL: publicUrl, REQUEST_ORIGIN: publicUrl };
+  return { ...Object.fromEntries(given), ADMIN_TOKEN: token, ...addresses };
 }
 
 // The unique keys name the objects' folders, and every id is derived from them. They can never change.

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { CliError, defineCommand, EXIT } from "../command.ts";
 import { printable } from "../output.ts";
 import { parseCount, refuseBlanks } from "../values.ts";
-import { findPublicUrl, localUrl, resolveHost } from "./address.ts";
+import { localUrl, parsePublicUrl, resolveHost } from "./address.ts";
 import { clearRun, layOut, workerVariables } from "./config.ts";
 import { findWorkerd } from "./find-workerd.ts";
 import {
@@ -26,7 +26,7 @@ export const serve = defineCommand({
   usage: "[options]",
   details: `The first start makes an admin token, and keeps it in the folder; ADMIN_TOKEN takes its place.
 RETENTION_DAYS, STORAGE_LIMIT_MB, ALERT_URL and REFUSAL_SPIKE come from the environment too. So do, for sending,
-SEND_RETRY, SWITCH_OFF_AFTER_DAYS, ALLOW_PRIVATE_URLS, PORTAL_NAME, PORTAL_LOGO_URL and PORTAL_ORIGINS.
+SEND_RETRY, SWITCH_OFF_AFTER_DAYS, ALLOW_PRIVATE_URLS, PUBLIC_URL, PORTAL_NAME, PORTAL_LOGO_URL and PORTAL_ORIGINS.
 If the project has no recent workerd package, the first start installs one with npm, into your cache folder.
 
   hooksieve serve --data ./data`,
@@ -41,7 +41,7 @@ If the project has no recent workerd package, the first start installs one with 
     "public-url": {
       type: "string",
       value: "<url>",
-      help: "Where others reach it, if that is through a proxy; or PUBLIC_URL",
+      help: "Where senders and customers reach it, through a proxy",
     },
   },
   maxPositionals: 0,
@@ -51,7 +51,7 @@ If the project has no recent workerd package, the first start installs one with 
     const folder = resolve(values.data ?? (process.env.HOOKSIEVE_DATA || DEFAULT_FOLDER));
     const port = parseCount("--port", values.port ?? "8787", 65_535);
     const host = await resolveHost(values.host ?? "127.0.0.1");
-    const publicUrl = findPublicUrl(values["public-url"]);
+    const publicUrl = values["public-url"] === undefined ? null : parsePublicUrl(values["public-url"]);
     const { ADMIN_TOKEN } = process.env;
     const givenToken = ADMIN_TOKEN ? checkedToken(ADMIN_TOKEN, "ADMIN_TOKEN") : undefined;
     const tokenFile = givenToken ? null : join(folder, TOKEN_FILE);

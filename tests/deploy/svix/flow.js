@@ -1,10 +1,11 @@
 // All that sending offers, through the npm client. flow.py does the same, and shares the gateway.
 import assert from "node:assert/strict";
-import { verify } from "hooksieve";
+import { createVerifier } from "hooksieve";
 import { startOrigin, until } from "../../gateway/harness.js";
 
 const [PAID, VOIDED] = ["npm.invoice.paid", "npm.invoice.voided"];
 const EXAMPLE = { invoice: "in_example" };
+const WHOLE = { withContent: true };
 const ids = ({ data }) => data.map(({ id }) => id);
 
 export async function runFlow(t, sdk, serverUrl, token) {
@@ -30,7 +31,7 @@ export async function runFlow(t, sdk, serverUrl, token) {
     until(() => origin.requests.find(({ url, headers }) => url === `/${uid}` && headers["webhook-id"] === id));
   const attempts = (app, { id }, count) =>
     until(async () => {
-      const { data } = await messageAttempt.listByMsg(app, id);
+      const { data } = await messageAttempt.listByMsg(app, id, WHOLE);
       return data.length === count && data;
     });
 
@@ -115,7 +116,10 @@ export async function runFlow(t, sdk, serverUrl, token) {
     const { body, headers } = await until(() => origin.requests.find(({ url }) => url === "/timestamped"));
     assert.match(headers["x-webhook-signature"], /^t=\d+,v1=[\da-f]{64}$/);
     const { key: secret } = await endpoint.getSecret(app, "timestamped");
-    assert.deepEqual(verify({ provider: "timestamped-hmac", secret, body, headers }).payload, EXAMPLE);
+    assert.deepEqual(
+      createVerifier({ provider: "timestamped-hmac", secret }).verify({ body, headers }).payload,
+      EXAMPLE,
+    );
   });
 
   await t.test("messages are made once, listed, read and expunged", async () => {
@@ -134,8 +138,9 @@ export async function runFlow(t, sdk, serverUrl, token) {
     assert.deepEqual(ids(await message.list(app, { iterator: page.prevIterator })), [fourth.id]);
 
     for (const name of [second.id, "evt_2"]) assert.deepEqual(await message.get(app, name), second);
+    assert.deepEqual((await message.get(app, second.id, WHOLE)).payload, { n: 2 });
     await message.expungeContent(app, second.id);
-    assert.deepEqual((await message.get(app, second.id)).payload, { expired: true });
+    assert.deepEqual((await message.get(app, second.id, WHOLE)).payload, { expired: true });
   });
 
   await t.test("failures are counted, read, resent and recovered", async () => {

@@ -60,7 +60,8 @@ def add_customer(name):
 
 
 def add_endpoint(app, uid, **more):
-    return svix.endpoint.create(app, api.EndpointIn(url=f"http://127.0.0.1:{origin.server_port}/{uid}", uid=uid, **more))
+    url = f"http://127.0.0.1:{origin.server_port}/{uid}"
+    return svix.endpoint.create(app, api.EndpointIn(url=url, uid=uid, **more))
 
 
 def publish(app, key=None, **more):
@@ -76,7 +77,8 @@ def delivery(message, uid):
 
 
 def attempts(app, message, count):
-    return until(lambda: len(data := svix.message_attempt.list_by_msg(app, message.id).data) == count and data)
+    whole = api.MessageAttemptListByMsgOptions(with_content=True)
+    return until(lambda: len(data := svix.message_attempt.list_by_msg(app, message.id, whole).data) == count and data)
 
 
 class Flow(unittest.TestCase):
@@ -193,8 +195,10 @@ class Flow(unittest.TestCase):
         self.assertEqual(ids(listed(iterator=page.prev_iterator)), [fourth.id])
 
         self.assertEqual([svix.message.get(app, second.id), svix.message.get(app, "evt_2")], [second, second])
+        whole = api.MessageGetOptions(with_content=True)
+        self.assertEqual(svix.message.get(app, second.id, whole).payload, {"n": 2})
         svix.message.expunge_content(app, second.id)
-        self.assertEqual(svix.message.get(app, second.id).payload, {"expired": True})
+        self.assertEqual(svix.message.get(app, second.id, whole).payload, {"expired": True})
 
     def test_failures_are_counted_read_resent_and_recovered(self):
         app = add_customer("failures")
@@ -250,7 +254,7 @@ class Flow(unittest.TestCase):
         self.assertIn("not supported", self.refused(501, svix.message.expunge_all_contents, app).detail)
 
 
-result = unittest.main(argv=sys.argv[:1], exit=False).result
+result = unittest.main(argv=sys.argv[:1], exit=False, warnings="ignore").result
 if not result.wasSuccessful() or result.testsRun == 0:
     sys.exit(1)
 print(f"Passed {result.testsRun} tests.")
