@@ -4,7 +4,7 @@ const KEPT = [
   // Where programs, their libraries and their files are.
   /^(PATH|HOME|USER|LOGNAME|TMPDIR|CI|(XDG|LD|DYLD|NIX|FONTCONFIG)_\w+)$/,
   // How installers reach their registries.
-  /^(NPM|COREPACK|CONDA|MAMBA|CARGO|RUSTUP)_\w+$|^CONDARC$/i,
+  /^(NPM|COREPACK|CONDA|MAMBA|CARGO|RUSTUP|PIP)_\w+$|^CONDARC$/i,
   /^(NODE_EXTRA_CA_CERTS|NODE_AUTH_TOKEN|SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|(HTTPS?|ALL)_PROXY)$/i,
   // The tests' own options.
   /^(HOOKSIEVE_TEST_\w+|CHROMIUM|UPDATE_API)$/,
