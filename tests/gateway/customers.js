@@ -113,6 +113,18 @@ export class Customer extends Resource {
     return messages;
   }
 
+  /** Makes a long log quickly, with copies of its latest message. */
+  async copyLatest(count) {
+    const run = async (sql) => (await this.gateway.probe(this.object, { sql })).rows;
+    const columns = await run("SELECT name FROM pragma_table_info('events')");
+    const copied = columns.map(({ name }) => ({ seq: "seq + i", key: "'copy' || i" })[name] ?? name);
+    await run(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
+      INSERT INTO events SELECT ${copied} FROM n, (SELECT * FROM events ORDER BY seq DESC LIMIT 1)`);
+    // A seq is a time in microseconds, and the next message's must be later.
+    const [{ seq }] = await run("SELECT max(seq) AS seq FROM events");
+    await until(() => Date.now() > seq / 1000 + 1);
+  }
+
   /** Waits until a message has this many attempts on record, and gives them, newest first. */
   attempts({ id }, count) {
     return until(async () => {

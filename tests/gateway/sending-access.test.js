@@ -227,7 +227,7 @@ describe("a portal token", { concurrency: 3 }, () => {
   });
 });
 
-describe("limits", { concurrency: 3 }, () => {
+describe("limits", () => {
   /** Makes requests until one is refused for its rate, and gives how many went through. */
   async function allowance(most, request, atOnce = 5) {
     for (let passed = 0; passed < most;) {
@@ -250,6 +250,7 @@ describe("limits", { concurrency: 3 }, () => {
       [60, "POST /app/{app}/msg/{msg}/endpoint/{ep}/resend"],
       [60, `PATCH ${ENDPOINT}`],
       [30, `GET ${ENDPOINT}/stats`],
+      [30, "GET /event-type"],
     ];
     for (const [burst, route] of kinds) {
       const { customer, endpoint, byId } = await addFurnished(t);
@@ -261,6 +262,23 @@ describe("limits", { concurrency: 3 }, () => {
       assert.equal(operators.status === 429, route.endsWith("send-example"), route);
       await customer.publish();
     }
+  });
+
+  test("charge a search by what it reads, and never keep a customer from signing out", async (t) => {
+    const customer = await addCustomer(gateway);
+    const endpoint = await customer.addEndpoint(t, { disabled: true });
+    await times(9, () => customer.ok("POST", "/endpoint", { url: endpoint.server.url, disabled: true }));
+    await customer.publish();
+    await customer.copyLatest(1000);
+    const portal = customer.with(await customer.portalToken({ readOnly: true }));
+    assert.equal((await portal.get("/msg?channel=none")).done, false);
+    await allowance(40, () => portal.api("GET", "/msg?channel=none"));
+
+    // The clock stands still, so that nothing of the allowance comes back.
+    await gateway.probe("isolate", { isClockStill: true });
+    t.after(() => gateway.probe("isolate", { isClockStill: false }));
+    await allowance(100, () => portal.api("GET"));
+    assert.equal(await v1.with(portal.token).outcome("POST", "/auth/logout"), "204");
   });
 
   test("hold an application to 50 endpoints, and each to a size", async (t) => {

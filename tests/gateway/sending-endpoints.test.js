@@ -53,6 +53,13 @@ describe("an endpoint", { concurrency: 4 }, () => {
     assert.deepEqual(idsOf(await customer.list("/endpoint?limit=1&order=ascending")), [made.id, other.body.id]);
   });
 
+  test("is changed by each PATCH, although they share an Idempotency-Key", async (t) => {
+    const { endpoint } = await setUp(t);
+    for (const fields of [{ description: "First" }, { disabled: true }])
+      await endpoint.ok("PATCH", "", fields, keyed("key"));
+    assert.partialDeepStrictEqual(await endpoint.get(), { description: "First", disabled: true });
+  });
+
   test("gets the types and channels that it chose, from when it was added", async (t) => {
     const customer = await addCustomer(gateway);
     const early = await customer.publish({ n: -1 });

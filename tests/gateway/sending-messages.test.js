@@ -258,15 +258,7 @@ describe("paging", { concurrency: 3 }, () => {
     const start = (await customer.get("/msg")).prevIterator;
     const oldest = await customer.publish({}, { channels: ["rare"] });
     await customer.publish();
-    const columns = (await gateway.probe(customer.object, { sql: "SELECT name FROM pragma_table_info('events')" }))
-      .rows;
-    const copied = columns.map(({ name }) => ({ seq: "seq + i", key: "'copy' || i" })[name] ?? name);
-    await gateway.probe(customer.object, {
-      sql: `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4500)
-        INSERT INTO events SELECT ${copied} FROM n, (SELECT * FROM events ORDER BY seq DESC LIMIT 1)`,
-    });
-    const [{ seq }] = (await gateway.probe(customer.object, { sql: "SELECT max(seq) AS seq FROM events" })).rows;
-    await until(() => Date.now() > seq / 1000 + 1);
+    await customer.copyLatest(4500);
     const newest = await customer.publish({}, { channels: ["rare"] });
 
     const pages = await customer.pages("/msg?channel=rare");

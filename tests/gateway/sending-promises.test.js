@@ -1,7 +1,7 @@
 // What holds for each customer whatever the others do, what an application costs, and what the operator is told.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { LONG_AGO, addCustomer, idsOf, keyed, newUid, outcome, startSender, times } from "./customers.js";
+import { LONG_AGO, addCustomer, idsOf, keyed, newUid, outcome, range, startSender, times } from "./customers.js";
 import { numbers, startOrigin, until } from "./harness.js";
 
 const [HOUR, DAY] = [3_600_000, 86_400_000];
@@ -67,6 +67,35 @@ describe("each customer", { concurrency: 3 }, () => {
     assert.equal(await callsTo(gateway, unused.object), counts[1]);
   });
 
+  test("can be published to under a named token while the control object fails, unless it was revoked", async (t) => {
+    const gateway = await startSender({}, t);
+    const customer = await addCustomer(gateway);
+    const [kept, revoked] = await times(2, async (n) => {
+      const { token } = await gateway.ok("POST", "/api/tokens", { name: `sender-${n}`, scopes: ["send"] });
+      return customer.with(token);
+    });
+    await Promise.all([kept.publish(), revoked.publish()]);
+    await gateway.ok("DELETE", "/api/tokens/sender-1");
+    await kept.publish();
+    await gateway.probe("control", { failing: "." });
+    await until(async () => (await kept.api("GET")).status === 503);
+    await kept.publish();
+    assert.notEqual((await revoked.offer()).status, 202);
+  });
+
+  test("cannot fill their storage with the answers that their keys keep", async (t) => {
+    const customer = await addCustomer(await startSender({ vars: { STORAGE_LIMIT_MB: 1 } }, t));
+    const portal = customer.with(await customer.portalToken());
+    const eventTypes = range(60).map((n) => `${n}`.padEnd(250, "x"));
+    for (const n of range(40)) {
+      const { id } = await portal.ok("POST", "/endpoint", { url: customer.gateway.url, eventTypes }, keyed(`key-${n}`));
+      await portal.ok("DELETE", `/endpoint/${id}`);
+    }
+    // A new start measures the storage afresh.
+    await customer.gateway.restart();
+    await customer.publish();
+  });
+
   test("is spared another's hanging server and full storage, as is ingest", async (t) => {
     const { gateway, chat, said } = await startWithAlerts(t, { STORAGE_LIMIT_MB: 1 });
     const [stuck, full, healthy] = await times(3, () => addCustomer(gateway));
@@ -97,14 +126,17 @@ describe("each customer", { concurrency: 3 }, () => {
   });
 
   test("who is idle has their messages expire, with their eventIds, but not those that are owed", async (t) => {
-    const gateway = await startSender({ vars: { RETENTION_DAYS: 1000 / DAY } }, t);
+    const gateway = await startSender({}, t);
     const customer = await addCustomer(gateway);
     await customer.addEndpoint(t, { eventTypes: ["sent"] });
     const parked = await customer.addEndpoint(t, { eventTypes: ["parked"], disabled: true });
     await customer.publish({}, { eventType: "sent", eventId: "order" }, keyed("key"));
     const owed = await customer.publish({}, { eventType: "parked" });
+    await gateway.idle(customer.object);
+    // A shorter retention must also reach one whose visit was planned under the longer.
+    await gateway.restart({ vars: { ALLOW_PRIVATE_URLS: true, RETENTION_DAYS: 500 / DAY } });
     const expireTo = (count) =>
-      until(async () => (await cronAfter(gateway, 2 * DAY), (await customer.list("/msg")).length === count));
+      until(async () => (await gateway.probe("cron"), (await customer.list("/msg")).length === count), 30_000);
     await expireTo(1);
     assert.deepEqual(idsOf(await customer.list("/msg")), [owed.id]);
     await parked.ok("PATCH", "", { disabled: false });
