@@ -14,6 +14,9 @@ use super::{MINUTE, Millis, Problem, ProblemCode, Result, SECOND};
 /// How long a revoked token can go on working.
 const LIST_LIFE: Millis = 5 * SECOND;
 
+/// For publishing, while the list cannot be read. No token can be revoked meanwhile, and no customer should have to wait.
+const LIST_LIFE_IN_AN_OUTAGE: Millis = 15 * MINUTE;
+
 /// Between readings of the list. A token that is not on it may be new, so it is refused only after the next.
 const READING_INTERVAL: Millis = 250;
 const PAUSE: Millis = 25;
@@ -31,6 +34,8 @@ pub struct Door {
     /// The reading that `tokens` came from, and the latest that has begun.
     listed: Reading,
     begun: Reading,
+    /// When a reading last failed.
+    failed_at: Option<Millis>,
     /// The hashes of the latest wrong tokens, with their times.
     guesses: VecDeque<(String, Millis)>,
 }
@@ -46,6 +51,7 @@ pub struct Knock {
     hash: String,
     may_be_named: bool,
     is_admin: bool,
+    is_publishing: bool,
     /// The latest reading that began before it came.
     after: u64,
     at: Millis,
@@ -72,6 +78,12 @@ pub fn unauthorized() -> Problem {
     Problem::new(ProblemCode::Unauthorized, advice)
 }
 
+impl Knock {
+    pub fn for_publishing(self, is_publishing: bool) -> Self {
+        Self { is_publishing, ..self }
+    }
+}
+
 impl Door {
     pub fn knock(&self, config: &Config, header: Option<&str>, now: Millis) -> Result<Knock> {
         let Some(admin_token) = &config.admin_token else {
@@ -82,12 +94,24 @@ impl Door {
         // Hashed first, so that not even the admin token's length shows in the time taken.
         let hash = token_hash(token);
         let is_admin = is_same(&hash, &token_hash(admin_token));
-        Ok(Knock { hash, may_be_named: token.starts_with(TOKEN_PREFIX), is_admin, after: self.begun.number, at: now })
+        Ok(Knock {
+            hash,
+            may_be_named: token.starts_with(TOKEN_PREFIX),
+            is_admin,
+            is_publishing: false,
+            after: self.begun.number,
+            at: now,
+        })
     }
 
     pub fn next(&mut self, knock: &Knock, now: Millis) -> Result<Step> {
         if knock.is_admin {
             return Ok(Step::Admit(Holder::admin()));
+        }
+        if self.failed_at.is_some_and(|at| now - at < LIST_LIFE)
+            && let Some(holder) = self.last_known_publisher(knock, now)
+        {
+            return Ok(Step::Admit(holder));
         }
         let is_newer_than_knock = self.listed.number > knock.after;
         let known = self.tokens.iter().find(|token| is_same(&token.hash, &knock.hash));
@@ -107,13 +131,27 @@ impl Door {
 
     pub fn take_list(&mut self, reading: Reading, tokens: Vec<AccessToken>) {
         if reading.number > self.listed.number {
-            (self.listed, self.tokens) = (reading, tokens);
+            (self.listed, self.tokens, self.failed_at) = (reading, tokens, None);
         }
+    }
+
+    /// For when the list could not be read. Gives the token's holder if it may go on all the same.
+    pub fn make_do(&mut self, knock: &Knock, now: Millis) -> Option<Holder> {
+        self.failed_at = Some(now);
+        self.last_known_publisher(knock, now)
     }
 
     /// In the isolate that has revoked a token, it stops working at once.
     pub fn revoke(&mut self, name: &str) {
         self.tokens.retain(|token| token.holder.name != name);
+    }
+
+    fn last_known_publisher(&self, knock: &Knock, now: Millis) -> Option<Holder> {
+        let is_usable = knock.is_publishing && now - self.listed.began_at < LIST_LIFE_IN_AN_OUTAGE;
+        self.tokens
+            .iter()
+            .find(|token| is_usable && is_same(&token.hash, &knock.hash))
+            .map(|token| token.holder.clone())
     }
 
     /// A wrong token that comes again, as a revoked one does, is no new guess.

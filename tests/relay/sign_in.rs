@@ -61,3 +61,18 @@ fn guesses_are_slowed_and_hold_up_no_valid_token() {
     assert_eq!(gateway.knock("the admin's", 1), (Ok("ADMIN_TOKEN".into()), 0));
     assert_eq!((gateway.knock("guess39", 1).0, gateway.knock("another", MINUTE).0), (Err(0), Err(0)));
 }
+
+#[wasm_bindgen_test(unsupported = test)]
+fn while_the_list_cannot_be_read_a_known_token_can_only_publish_and_only_for_a_while() {
+    let mut gateway = Gateway { names: vec!["app"], ..Gateway::default() };
+    assert_eq!(gateway.knock("hst_app", 0).0, Ok("app".into()));
+    let config = Config::parse(&|name| (name == "ADMIN_TOKEN").then(|| "the admin's".into()));
+    let mut is_admitted = |token: &str, is_publishing, at| {
+        let knock = gateway.door.knock(&config, Some(&format!("Bearer {token}")), NOW + at).unwrap();
+        gateway.door.make_do(&knock.for_publishing(is_publishing), NOW + at).is_some()
+    };
+    assert!(is_admitted("hst_app", true, 14 * MINUTE));
+    assert!(!is_admitted("hst_app", false, 14 * MINUTE));
+    assert!(!is_admitted("hst_other", true, 14 * MINUTE));
+    assert!(!is_admitted("hst_app", true, 15 * MINUTE));
+}

@@ -51,7 +51,7 @@ pub async fn serve(invocation: &Invocation, path: &str) -> Option<Result<Respons
         config: &invocation.config,
         learnt: &learnt,
         origin: invocation.origin(),
-        key: invocation.header("idempotency-key").filter(|key| !is_get && !key.is_empty()),
+        key: invocation.header("idempotency-key").filter(|key| invocation.method == "POST" && !key.is_empty()),
         random: &host::random_bytes,
         now: host::now(),
     };
@@ -67,13 +67,14 @@ async fn answer(invocation: &Invocation, api: &Api<'_, Stubs>, path: &str) -> Re
     if found.as_ref().is_some_and(|(route, _)| route.operation == Operation::Health) {
         return respond(Reply::NO_CONTENT);
     }
-    let caller = caller(invocation, api).await?;
+    let is_publishing = found.as_ref().is_some_and(|(route, _)| route.operation == Operation::Publish);
+    let caller = caller(invocation, api, is_publishing).await?;
     let (route, names) = found.ok_or_else(|| not_supported("This route"))?;
     let grant = match &caller {
         Caller::Customer(grant) => grant.require(route.capability).map(|()| Some(grant.clone()))?,
         Caller::Operator(_) => None,
     };
-    if route.operation == Operation::Publish {
+    if is_publishing {
         let request = body::of_request(invocation, MAX_REQUEST_BYTES).await?;
         return respond(api.publish(&names.application, invocation.query(), &request.bytes).await?);
     }
@@ -120,13 +121,13 @@ async fn answer_on_record(
     }
 }
 
-async fn caller(invocation: &Invocation, api: &Api<'_, Stubs>) -> Result<Caller> {
+async fn caller(invocation: &Invocation, api: &Api<'_, Stubs>, is_publishing: bool) -> Result<Caller> {
     if let Some(token) =
         bearer(invocation.header("authorization")).filter(|token| token.starts_with(portal_token::PREFIX))
     {
         return api.grant_of(token).await.map(Caller::Customer);
     }
-    let holder = sign_in::holder_of(invocation).await?;
+    let holder = sign_in::holder_for(invocation, is_publishing).await?;
     holder.require(Scope::Send).map(|()| Caller::Operator(holder))
 }
 

@@ -13,4 +13,5 @@ CREATE INDEX applications_by_former_uid ON applications (former_uid) WHERE forme
 CREATE INDEX applications_troubled ON applications (number) WHERE is_troubled;
 CREATE INDEX applications_due ON applications (due_at) WHERE due_at IS NOT NULL;
 
-CREATE TABLE event_types (name TEXT PRIMARY KEY, record TEXT NOT NULL);
+-- The schemas are last, so that a list without them never touches them.
+CREATE TABLE event_types (name TEXT PRIMARY KEY, record TEXT NOT NULL, schemas TEXT);

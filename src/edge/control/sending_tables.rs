@@ -8,6 +8,8 @@ use crate::relay::cursor::Order;
 use crate::relay::sending::event_type::EventType;
 use crate::relay::{Millis, Result};
 
+const WITH_SCHEMAS: &str = "json_set(record, '$.schemas', json(schemas))";
+
 impl SendingTables for Sql {
     fn roster_entry(&self, name: &str) -> Result<Option<RosterEntry>> {
         self.json("SELECT record AS value FROM applications WHERE id = ?1 OR uid = ?1 OR former_uid = ?1", &[&name])
@@ -39,19 +41,31 @@ impl SendingTables for Sql {
         let table = if *only_troubled { "applications WHERE is_troubled AND" } else { "applications WHERE" };
         let wanted = "NOT is_deleted AND (?3 IS NULL OR instr(search_text, ?3))";
         let page = page("number", beyond.is_some(), *order);
-        records(self, &format!("{table} {wanted} AND {page}"), &[beyond, limit, search])
+        records(self, "record", &format!("{table} {wanted} AND {page}"), &[beyond, limit, search])
     }
 
     fn roster_entries_due(&self, by: Millis, limit: usize) -> Result<Vec<RosterEntry>> {
-        records(self, "applications WHERE due_at IS NOT NULL AND due_at <= ? ORDER BY due_at LIMIT ?", &[&by, &limit])
+        records(
+            self,
+            "record",
+            "applications WHERE due_at IS NOT NULL AND due_at <= ? ORDER BY due_at LIMIT ?",
+            &[&by, &limit],
+        )
+    }
+
+    fn bring_visits_forward(&self, to: Millis) -> Result<()> {
+        let update = "UPDATE applications SET due_at = ?1, record = json_set(record, '$.visitAt', CAST(?1 AS INTEGER))
+            WHERE due_at IS NOT NULL AND due_at > ?1";
+        self.run(update, &[&to])
     }
 
     fn event_type(&self, name: &str) -> Result<Option<EventType>> {
-        self.json("SELECT record AS value FROM event_types WHERE name = ?", &[&name])
+        self.json(&format!("SELECT {WITH_SCHEMAS} AS value FROM event_types WHERE name = ?"), &[&name])
     }
 
     fn save_event_type(&self, event_type: &EventType) -> Result<()> {
-        let insert = "INSERT OR REPLACE INTO event_types (name, record) VALUES (?, ?)";
+        let insert = "INSERT OR REPLACE INTO event_types (name, record, schemas)
+            VALUES (?1, json_remove(?2, '$.schemas'), ?2 -> 'schemas')";
         self.run(insert, &[&event_type.name, &JsonColumn(event_type)])
     }
 
@@ -59,8 +73,20 @@ impl SendingTables for Sql {
         self.run("DELETE FROM event_types WHERE name = ?", &[&name])
     }
 
-    fn event_types(&self, beyond: Option<&str>, order: Order, limit: usize) -> Result<Vec<EventType>> {
-        records(self, &format!("event_types WHERE {}", page("name", beyond.is_some(), order)), &[&beyond, &limit])
+    fn event_types(
+        &self,
+        beyond: Option<&str>,
+        order: Order,
+        limit: usize,
+        with_schemas: bool,
+    ) -> Result<Vec<EventType>> {
+        let record = if with_schemas { WITH_SCHEMAS } else { "record" };
+        records(
+            self,
+            record,
+            &format!("event_types WHERE {}", page("name", beyond.is_some(), order)),
+            &[&beyond, &limit],
+        )
     }
 
     fn count_event_types(&self) -> Result<usize> {
@@ -78,7 +104,7 @@ fn page(column: &str, has_start: bool, order: Order) -> String {
     format!("{beyond} ORDER BY {column} {} LIMIT ?2", direction(order))
 }
 
-fn records<T: DeserializeOwned>(sql: &Sql, from: &str, parameters: &[&dyn Parameter]) -> Result<Vec<T>> {
-    let rows = sql.values(&format!("SELECT record AS value FROM {from}"), parameters)?;
+fn records<T: DeserializeOwned>(sql: &Sql, column: &str, from: &str, parameters: &[&dyn Parameter]) -> Result<Vec<T>> {
+    let rows = sql.values(&format!("SELECT {column} AS value FROM {from}"), parameters)?;
     Ok(rows.into_iter().map(|JsonColumn(record)| record).collect())
 }

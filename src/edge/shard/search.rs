@@ -61,7 +61,7 @@ pub fn routing(sql: &Sql, seq: Seq) -> Result<Option<Routing>> {
 
 pub fn delivery_counts(sql: &Sql, endpoint: EndpointId, span: Span) -> Result<DeliveryCounts> {
     let query = format!(
-        "SELECT count(*) AS events, count(*) FILTER (WHERE ?4 IN (SELECT value FROM json_each(targets))) AS routed,
+        "SELECT count(*) AS events, count(*) FILTER (WHERE instr(',' || trim(targets, '[]') || ',', printf(',%d,', ?4))) AS routed,
         count(state) AS stored, count(*) FILTER (WHERE state = 'delivered') AS delivered,
         count(*) FILTER (WHERE {STATE} = 'cancelled') AS cancelled,
         count(*) FILTER (WHERE state = 'open' AND record ->> 'replayed' AND record ->> 'owed') AS replaying

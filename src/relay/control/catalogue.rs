@@ -19,9 +19,10 @@ pub fn answer(tables: &impl ControlTables, operation: CatalogueOperation, ask: &
     match operation {
         List => list(tables, ask),
         Get => Reply::ok(&named(tables, ask)?.view(true)),
-        Create | Put => idempotency::once(tables, ask.key.as_ref(), now, || put(tables, ask, operation == Create, now)),
-        Patch => idempotency::once(tables, ask.key.as_ref(), now, || patch(tables, ask, now)),
-        Delete => idempotency::once(tables, ask.key.as_ref(), now, || delete(tables, ask, now)),
+        Create => idempotency::once(tables, ask.key.as_ref(), now, || put(tables, ask, true, now)),
+        Put => put(tables, ask, false, now),
+        Patch => patch(tables, ask, now),
+        Delete => delete(tables, ask, now),
     }
 }
 
@@ -32,7 +33,7 @@ fn list(tables: &impl ControlTables, ask: &Ask) -> Result<Reply> {
     let with_schemas = input::query_flag(&mut query, "with_content")?.unwrap_or(false);
     let mut beyond = page.start.clone();
     while page.is_done {
-        let chunk = tables.event_types(beyond.as_deref(), page.walk, READ_AT_ONCE)?;
+        let chunk = tables.event_types(beyond.as_deref(), page.walk, READ_AT_ONCE, with_schemas)?;
         for one in chunk.iter().filter(|one| is_shown(one, ask) && (with_archived || !one.archived)) {
             page.add(one.name.clone(), || Ok(one.view(with_schemas)))?;
         }

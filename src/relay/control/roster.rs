@@ -73,7 +73,8 @@ impl<T: ControlTables> Control<T> {
         self.settle(&names, network).await?;
         let (id, reply): (String, Reply) =
             idempotency::once(&self.tables, ask.key.as_ref(), now, || self.change_roster(operation, ask, now))?;
-        self.settle(&[&id], network).await.map(|()| reply)
+        let unfinished = |_| Problem::unavailable("The change is recorded, and will take effect within minutes.");
+        self.settle(&[&id], network).await.map(|()| reply).map_err(unfinished)
     }
 
     /// Returns its id, once its object knows of it.

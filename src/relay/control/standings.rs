@@ -11,7 +11,7 @@ use crate::relay::log::LogLine;
 use crate::relay::network::{Network, each};
 use crate::relay::sending::ids::object_of;
 use crate::relay::text::format_time;
-use crate::relay::{DAY, HOUR, MINUTE, Millis, Problem, Result};
+use crate::relay::{DAY, HOUR, MINUTE, Millis, Problem, Result, storage};
 
 /// Of the 1,000 calls that a request may make, at up to two each.
 const VISITS_PER_CRON: usize = 300;
@@ -19,8 +19,12 @@ const VISITS_PER_CRON: usize = 300;
 /// For an application whose object did not answer, so that it does not keep the others from their turn.
 const AFTER_FAILED_VISIT: Millis = 15 * MINUTE;
 
+/// The one by which visits were planned.
+const RETENTION: &str = "applications_retention";
+
 impl<T: ControlTables> Control<T> {
     pub(super) fn take_standing(&self, call: &ReportStanding, now: Millis) -> Result<()> {
+        self.follow_retention(now)?;
         let old = self.tables.roster_entry(&call.application)?.ok_or_else(|| Problem::not_found("application"))?;
         if old.reported_at > call.sent_at {
             return Err(Problem::unavailable("A later report has come already."));
@@ -68,6 +72,7 @@ impl<T: ControlTables> Control<T> {
 
     /// An application with nothing to retry and nothing to expire is never due.
     pub(super) async fn visit_applications(&self, network: &impl Network, now: Millis) -> Result<()> {
+        self.follow_retention(now)?;
         let visits = self.tables.roster_entries_due(now, VISITS_PER_CRON)?.into_iter().map(async |entry| {
             let id = entry.application.id.clone();
             let visited = self.visit(entry, network).await;
@@ -87,6 +92,19 @@ impl<T: ControlTables> Control<T> {
             self.tables.save_roster_entry(&RosterEntry { visit_at, tell_again_at: now + AFTER_FAILED_VISIT, ..entry })
         });
         each(visits).await.into_iter().collect()
+    }
+
+    /// Whoever shortens the retention expects room at once, also in applications that are idle.
+    fn follow_retention(&self, now: Millis) -> Result<()> {
+        let former: Millis = storage::load(&self.tables, RETENTION)?;
+        if self.config.retention < former {
+            self.tables.bring_visits_forward(now)?;
+        }
+        if self.config.retention == former {
+            Ok(())
+        } else {
+            storage::save(&self.tables, RETENTION, &self.config.retention)
+        }
     }
 
     async fn visit(&self, entry: RosterEntry, network: &impl Network) -> Result<Option<Millis>> {

@@ -41,12 +41,20 @@ pub trait SendingTables {
     fn roster_entries(&self, query: &RosterQuery) -> Result<Vec<RosterEntry>>;
     /// Longest due first.
     fn roster_entries_due(&self, by: Millis, limit: usize) -> Result<Vec<RosterEntry>>;
+    /// Each entry that is due later gets this `visit_at`.
+    fn bring_visits_forward(&self, to: Millis) -> Result<()>;
 
     fn event_type(&self, name: &str) -> Result<Option<EventType>>;
     fn save_event_type(&self, event_type: &EventType) -> Result<()>;
     fn delete_event_type(&self, name: &str) -> Result<()>;
     /// By name.
-    fn event_types(&self, beyond: Option<&str>, order: Order, limit: usize) -> Result<Vec<EventType>>;
+    fn event_types(
+        &self,
+        beyond: Option<&str>,
+        order: Order,
+        limit: usize,
+        with_schemas: bool,
+    ) -> Result<Vec<EventType>>;
     fn count_event_types(&self) -> Result<usize>;
 }
 

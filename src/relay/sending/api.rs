@@ -44,7 +44,7 @@ pub struct Api<'a, N> {
     pub learnt: &'a Learnt,
     /// Where the request came to.
     pub origin: &'a str,
-    /// The request's Idempotency-Key.
+    /// The request's Idempotency-Key. As with Svix, only a POST has one.
     pub key: Option<&'a str>,
     pub random: &'a dyn Fn() -> [u8; 32],
     pub now: Millis,
@@ -102,7 +102,7 @@ impl<N: Network> Api<'_, N> {
             Operation::Catalogue(operation) => {
                 // The application's object knows whether the token is revoked, and limits its rate.
                 if let Some(grant) = &ask.grant {
-                    self.application_of(grant).await?;
+                    self.ask_as(grant, ApplicationOperation::AllowCatalogue).await?;
                 }
                 Ok(self.network.call_control(&AskCatalogue(operation, ask)).await?)
             }
@@ -118,7 +118,7 @@ impl<N: Network> Api<'_, N> {
 
     /// What the portal needs to begin.
     pub async fn session(&self, grant: &Grant) -> Result<Reply> {
-        let application: Value = self.application_of(grant).await?.read()?;
+        let application: Value = self.ask_as(grant, ApplicationOperation::Get).await?.read()?;
         Reply::ok(&json!({
             "application": { "id": application["id"], "uid": application["uid"], "name": application["name"] },
             "capabilities": grant.capabilities,
@@ -126,9 +126,8 @@ impl<N: Network> Api<'_, N> {
         }))
     }
 
-    async fn application_of(&self, grant: &Grant) -> Result<Reply> {
-        self.ask_application(ApplicationOperation::Get, Ask { grant: Some(grant.clone()), ..Ask::default() }, None)
-            .await
+    async fn ask_as(&self, grant: &Grant, operation: ApplicationOperation) -> Result<Reply> {
+        self.ask_application(operation, Ask { grant: Some(grant.clone()), ..Ask::default() }, None).await
     }
 
     async fn ask_application(

@@ -13,7 +13,7 @@ use super::{ids, url_guard};
 use crate::relay::endpoint::{ChangeContext, Endpoint, Format};
 use crate::relay::fields::Fields;
 use crate::relay::text::{clip, format_time};
-use crate::relay::{EndpointId, Millis, Result, invalid};
+use crate::relay::{EndpointId, Millis, Problem, Result, invalid};
 
 /// For SDKs, which drop a field that they do not know.
 const FORMAT_IN_METADATA: &str = "hooksieve.format";
@@ -101,7 +101,12 @@ pub fn with_headers(old: &Endpoint, edits: BTreeMap<String, Option<String>>, now
         profile.header_names.retain(|known| !known.eq_ignore_ascii_case(name));
         profile.header_names.extend(value.as_ref().map(|_| name.into()));
     }
-    old.patched(fields_of(json!({ "setHeaders": edits })).into(), now)?.with_profile(profile)
+    old.patched(fields_of(json!({ "setHeaders": edits })).into(), now).map_err(about_headers)?.with_profile(profile)
+}
+
+/// Svix's errors name the field, which `errors::as_svix` takes from the message.
+pub fn about_headers(problem: Problem) -> Problem {
+    invalid!("In `headers`: {}", problem.message)
 }
 
 /// Beyond those that no endpoint may set.

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::errors::not_supported;
 use super::input;
 use super::message::{MessageNote, MessageView, payload_view, timestamp};
-use super::profile::check_header_name;
+use super::profile::{about_headers, check_header_name};
 use crate::relay::carried::ShownHeaders;
 use crate::relay::event::{Deposit, Labels, NewEvent};
 use crate::relay::fields::Fields;
@@ -172,5 +172,5 @@ fn headers(given: BTreeMap<String, String>) -> Result<BTreeMap<String, String>> 
         name if name == "content-type" => Ok((name.clone(), extra_headers::checked_value(&name, value)?)),
         name => check_header_name(&name).and_then(|()| extra_headers::header(&name, value)),
     };
-    given.iter().map(checked).collect()
+    given.iter().map(checked).collect::<Result<_>>().map_err(about_headers)
 }

@@ -75,6 +75,8 @@ pub enum ApplicationOperation {
     ExpungeAttempt,
     /// The application answers with a grant. The Worker then signs it.
     GrantPortalAccess,
+    /// It has no route. The Worker asks it before it lets a customer read the catalogue.
+    AllowCatalogue,
     SignOut,
     ExpireAll,
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::customers::Request;
 use super::rig::Rig;
 use crate::simulation::origin::Reply;
+use crate::simulation::world::Settings;
 
 const DOWN: Reply = Reply::after(0, 500);
 const UP: Reply = Reply::after(0, 200);
@@ -223,4 +224,15 @@ fn pages_leave_no_gap_among_messages_of_one_millisecond_or_beyond_a_long_run_of_
     assert_eq!(follow("event_types=paid", from_second, "prevIterator"), [2, 2100, 2101, 2102]);
     let after = format!("after={}", messages[2099]["timestamp"].as_str().unwrap());
     assert_eq!(follow(&after, json!(""), "iterator"), [2100, 2101, 2102]);
+}
+
+#[test]
+fn a_shorter_retention_reaches_an_idle_application() {
+    let rig = Rig::new();
+    let acme = rig.add_customer("acme");
+    rig.publish("acme", 0);
+    rig.run_with_cron(2 * DAY, HOUR);
+    rig.world.deploy(Settings { retention: DAY, ..Settings::default() });
+    rig.run_with_cron(5 * MINUTE, 5 * MINUTE);
+    assert_eq!(acme.disk.rows().events.len(), 0);
 }

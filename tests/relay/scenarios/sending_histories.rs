@@ -30,6 +30,7 @@ fn whatever_fails_each_acknowledged_message_reaches_its_own_customer_under_one_i
 fn history(seed: u64) -> usize {
     let rig = Rig { world: World::new(Settings::default(), Rng::with_seed(seed)) };
     let (world, objects) = (&rig.world, UIDS.map(|uid| rig.add_customer(uid)));
+    let ids = BTreeMap::from(UIDS.map(|uid| (uid, rig.get(&format!("/app/{uid}"))["id"].as_str().unwrap().to_owned())));
     for uid in UIDS {
         let luck = Rc::downgrade(world);
         world.origins.set(uid, move |_| Reply::after(300, if luck.upgrade().unwrap().chance(0.3) { 500 } else { 200 }));
@@ -66,9 +67,8 @@ fn history(seed: u64) -> usize {
             world.crash(&world.pick(world.all_objects()));
         }
         if let Some(other) = Some(world.pick(UIDS)).filter(|other| *other != uid && world.chance(0.15)) {
-            for (from, to) in [(uid, "spare"), (other, uid), ("spare", other)] {
-                let rename = Request::new("PATCH", &format!("/app/{from}"), json!({ "uid": to }));
-                insist(rename.with_key(&format!("rename-{n}")));
+            for (customer, to) in [(servers[uid], "spare"), (servers[other], uid), (servers[uid], other)] {
+                insist(Request::new("PATCH", &format!("/app/{}", ids[customer]), json!({ "uid": to })));
             }
             servers.extend([(uid, servers[other]), (other, servers[uid])]);
         }

@@ -123,6 +123,12 @@ impl SendingTables for Disk {
         Ok(due.into_iter().take(limit).collect())
     }
 
+    fn bring_visits_forward(&self, to: Millis) -> Result<()> {
+        let mut later =
+            self.roster_entries_due(Millis::MAX, usize::MAX)?.into_iter().filter(|entry| entry.due_at() > Some(to));
+        later.try_for_each(|entry| self.save_roster_entry(&RosterEntry { visit_at: Some(to), ..entry }))
+    }
+
     fn event_type(&self, name: &str) -> Result<Option<EventType>> {
         Ok(self.read()?.event_types.get(name).map(|(event_type, _)| event_type.clone()))
     }
@@ -135,7 +141,7 @@ impl SendingTables for Disk {
         self.write(|| self.set(|rows| &mut rows.event_types, name.into(), None))
     }
 
-    fn event_types(&self, start: Option<&str>, order: Order, limit: usize) -> Result<Vec<EventType>> {
+    fn event_types(&self, start: Option<&str>, order: Order, limit: usize, _: bool) -> Result<Vec<EventType>> {
         Ok(beyond(&self.read()?.event_types, start.map(String::from), order).into_iter().take(limit).collect())
     }
 

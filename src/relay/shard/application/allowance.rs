@@ -1,5 +1,6 @@
 //! How often a customer may ask for things. Each allowance is a number at once, and then one more after each interval.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -13,12 +14,16 @@ const RECORD: &str = "allowances";
 
 const REQUESTS: Limit = Limit { what: "requests", at_once: 300, interval: 50 };
 const CHANGES: Limit = Limit { what: "changes", at_once: 60, interval: 2 * SECOND };
+const NEW_ENDPOINTS: Limit = Limit { what: "new endpoints", at_once: 60, interval: MINUTE };
 const RESENDS: Limit = Limit { what: "resends", at_once: 60, interval: 2 * SECOND };
 const RECOVERIES: Limit = Limit { what: "recoveries", at_once: 10, interval: MINUTE };
 const TESTS: Limit = Limit { what: "tests", at_once: 20, interval: MINUTE };
 
-/// In requests, since it reads thousands of rows.
-const COST_OF_STATS: i64 = 10;
+/// In requests. Statistics read thousands of rows, and the catalogue is in an object that all customers share.
+const COST_OF_HEAVY_READ: i64 = 10;
+
+/// A listing costs one more request for each this many deliveries that it examines.
+const EXAMINED_PER_REQUEST: usize = 100;
 
 struct Limit {
     what: &'static str,
@@ -28,25 +33,36 @@ struct Limit {
 
 /// When it will be whole again.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Allowance(Millis);
+pub struct Allowance(Cell<Millis>);
 
 impl Allowance {
-    fn spend(&mut self, cost: i64, Limit { what, at_once, interval }: Limit, now: Millis) -> Result<()> {
-        let whole_at = self.0.max(now) + cost * interval;
+    fn spend(&self, cost: i64, Limit { what, at_once, interval }: Limit, now: Millis) -> Result<()> {
+        let whole_at = self.0.get().max(now) + cost * interval;
         let wait = whole_at - at_once * interval - now;
         if wait > 0 {
             let advice = format!("Too many {what}. Try again in {} s.", (wait + SECOND - 1) / SECOND);
             return Err(Problem::new(ProblemCode::RateLimited, advice));
         }
-        self.0 = whole_at;
+        self.0.set(whole_at);
         Ok(())
     }
 }
 
 impl<T: Tables> Engine<T> {
-    pub(super) fn charge_portal_request(&mut self, operation: ApplicationOperation, now: Millis) -> Result<()> {
-        let cost = if operation == ApplicationOperation::GetStats { COST_OF_STATS } else { 1 };
+    pub(super) fn charge_portal_request(&self, operation: ApplicationOperation, now: Millis) -> Result<()> {
+        let cost = match operation {
+            // Whoever else has the token must not be able to keep its owner from ending it.
+            ApplicationOperation::SignOut => return Ok(()),
+            ApplicationOperation::GetStats | ApplicationOperation::AllowCatalogue => COST_OF_HEAVY_READ,
+            _ => 1,
+        };
         self.portal_requests.spend(cost, REQUESTS, now)
+    }
+
+    /// For a request that has been allowed. The next ones wait for it.
+    pub(super) fn charge_for_examining(&self, deliveries: usize) {
+        let Allowance(whole_at) = &self.portal_requests;
+        whole_at.set(whole_at.get() + (deliveries / EXAMINED_PER_REQUEST) as Millis * REQUESTS.interval);
     }
 
     pub(super) fn charge(&self, operation: ApplicationOperation, is_customer: bool, now: Millis) -> Result<()> {
@@ -56,7 +72,8 @@ impl<T: Tables> Engine<T> {
             _ if !is_customer => return Ok(()),
             Resend => RESENDS,
             Recover => RECOVERIES,
-            CreateEndpoint | PutEndpoint | PatchEndpoint | DeleteEndpoint => CHANGES,
+            CreateEndpoint => NEW_ENDPOINTS,
+            PutEndpoint | PatchEndpoint | DeleteEndpoint => CHANGES,
             PutHeaders | PatchHeaders | RotateSecret => CHANGES,
             _ => return Ok(()),
         };

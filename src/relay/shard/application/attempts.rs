@@ -60,7 +60,7 @@ impl<T: Tables> Engine<T> {
         let (step_back, past_all) = if page.walk == Order::Asc { (-1, "~") } else { (1, "") };
         let start = page.start.as_ref().map(|mark| ids::leading_seq(mark).ok_or_else(Page::unknown_iterator));
         let start = start.transpose()?.map(|seq| seq + step_back);
-        self.fill(&mut page, &Index::All, (0, filter.of_messages.before), start, |page, found| {
+        self.fill(ask, &mut page, &Index::All, (0, filter.of_messages.before), start, |page, found| {
             self.add_attempts(page, found, &filter)?;
             if page.is_done {
                 page.pass(ids::seq_digits(found.seq) + past_all);

@@ -136,7 +136,7 @@ impl<T: Tables> Engine<T> {
         let start =
             page.start.as_ref().map(|id| ids::seq_of_message(application, id).ok_or_else(Page::unknown_iterator));
         let start = start.transpose()?;
-        self.fill(&mut page, index, (filter.after, filter.before), start, |page, found| {
+        self.fill(ask, &mut page, index, (filter.after, filter.before), start, |page, found| {
             let more = if self.is_included(&filter, found)? { select(found)? } else { None };
             match more {
                 Some(more) => {

@@ -25,6 +25,9 @@ use crate::relay::sending::{ids, profile};
 use crate::relay::{Millis, Result, idempotency};
 pub use allowance::Allowance;
 
+/// A share of the storage limit, so that no customer can take the room that their messages need.
+const FOR_CUSTOMERS_ANSWERS: f64 = 0.5;
+
 impl<T: Tables> Engine<T> {
     /// Takes the roster's copy. Once it is deleted nothing more is sent, and its messages expire at once.
     pub(super) fn configure(&mut self, application: &Application, now: Millis) -> Result<()> {
@@ -53,7 +56,10 @@ impl<T: Tables> Engine<T> {
         self.charge(operation, ask.grant.is_some(), now)?;
         let reply = self.carry_out(operation, ask, now)?;
         // No await came between, so a crash keeps both or neither. On a full disk the change still stands.
-        let _ = idempotency::remember(&self.tables, ask.key.as_ref(), &reply, now);
+        if ask.key.is_some() && (ask.grant.is_none() || self.has_room(0, FOR_CUSTOMERS_ANSWERS) == Ok(true)) {
+            let _ = idempotency::remember(&self.tables, ask.key.as_ref(), &reply, now);
+            let _ = self.measure();
+        }
         Ok(reply)
     }
 
@@ -98,6 +104,7 @@ impl<T: Tables> Engine<T> {
             GetAttempt => self.get_attempt(ask),
             ExpungeAttempt => self.expunge_attempt(ask),
             GrantPortalAccess => self.grant_portal_access(ask, now),
+            AllowCatalogue => Ok(Reply::NO_CONTENT),
             SignOut => self.sign_out(ask, now),
             ExpireAll => self.expire_grants(ask, now),
         }
