@@ -1,7 +1,7 @@
 import type { ApplicationStanding } from "../../gateway-api.ts";
 import { path } from "../../gateway-helpers.ts";
 import { ask } from "../lib/api.ts";
-import { changeUnkeyed } from "../lib/change.ts";
+import { change } from "../lib/change.ts";
 import { withoutReordering } from "../lib/payload-text.ts";
 import { useOnce } from "../lib/resource.ts";
 import { CopyButton } from "../ui/button.tsx";
@@ -15,7 +15,7 @@ const LINK_MINUTES = 15;
 export function AddCustomerDialog() {
   async function run(form: FormData) {
     const name = formText(form, "name");
-    await changeUnkeyed("POST", "/v1/app", { name, uid: formText(form, "uid") || undefined });
+    await change("POST", "/v1/app", { name, uid: formText(form, "uid") || undefined });
     toast(`Added ${withoutReordering(name)}`);
   }
   return (
@@ -61,7 +61,7 @@ export function PortalDialog({ of: { id, name } }: { of: ApplicationStanding }) 
 export function DeleteCustomerDialog({ of: customer }: { of: ApplicationStanding }) {
   const name = withoutReordering(customer.name);
   async function run() {
-    await changeUnkeyed("DELETE", path`/v1/app/${customer.id}`);
+    await change("DELETE", path`/v1/app/${customer.id}`);
     toast(`Deleted ${name}`);
   }
   return (

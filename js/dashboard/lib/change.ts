@@ -1,4 +1,4 @@
-// Writes. Outside /api/v1 each has an Idempotency-Key, and one that repeats the last has the same, so it acts only once.
+// Writes. Each has an Idempotency-Key, and one that repeats the last has the same, so it acts only once.
 import { answerOf, ApiError, encode, refresh, request } from "./api.ts";
 
 /** For how long a request whose answer was lost is taken to be what a new press means. */
@@ -44,19 +44,6 @@ export async function change<Answer = void>(
       status,
       code,
     );
-  } finally {
-    refresh();
-  }
-}
-
-/** For /api/v1, which acts on every request however it is keyed. */
-export async function changeUnkeyed<Answer = void>(method: string, path: string, body?: object): Promise<Answer> {
-  try {
-    return await answerOf<Answer>(await request(path, { method, body: encode(body) }));
-  } catch (error) {
-    const { isInDoubt, message, status, code } = error as ApiError;
-    if (!isInDoubt || code === "storage_full") throw error;
-    throw new ApiError(`${message} It may have gone through, so look before you try again.`, status, code);
   } finally {
     refresh();
   }

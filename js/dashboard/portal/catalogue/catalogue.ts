@@ -4,9 +4,14 @@ import { collectAll } from "../../lib/paging.ts";
 import { type Resource, useOnce } from "../../lib/resource.ts";
 import type { EventType } from "../../lib/sending-api.ts";
 
-/** Without their schemas, which are read one at a time. */
+let kept: EventType[] | undefined;
+
+/** Without their schemas, which are read one at a time. It is dear to read, and so is kept until a reload. */
 export function useCatalogue(): Resource<EventType[]> {
-  return useOnce("catalogue", () => collectAll<EventType>("/v1/event-type", { with_content: "false" }));
+  return useOnce(
+    "catalogue",
+    async () => (kept ??= await collectAll<EventType>("/v1/event-type", { with_content: "false" })),
+  );
 }
 
 /** Those of its latest version. */

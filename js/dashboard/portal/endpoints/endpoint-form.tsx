@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { navigateAndWait } from "../../lib/router.ts";
 import type { CustomerEndpoint, EndpointHeaders, EndpointSettings } from "../../lib/sending-api.ts";
 import { Dialog } from "../../ui/dialog.tsx";
@@ -23,7 +23,7 @@ const BLANK: EndpointSettings = {
 export function AddEndpointDialog() {
   async function run(form: FormData) {
     const settings = { ...readSettings(form), headers: readHeaders(form) };
-    const { id } = await changeUnkeyed<CustomerEndpoint>("POST", own`/endpoint`, settings);
+    const { id } = await change<CustomerEndpoint>("POST", own`/endpoint`, settings);
     await navigateAndWait(links.endpoint(id));
     toast("Added the endpoint");
   }
@@ -41,14 +41,12 @@ export function EditEndpointDialog({ of: endpoint, headers }: { of: CustomerEndp
     const settings = readSettings(form);
     const [changes, headerChanges] = [changedSettings(settings, saved.current), changedHeaders(form, headers)];
     const hasChanges = Object.keys(changes).length > 0;
-    if (hasChanges) await changeUnkeyed("PATCH", own`/endpoint/${endpoint.id}`, changes);
+    if (hasChanges) await change("PATCH", own`/endpoint/${endpoint.id}`, changes);
     saved.current = settings;
     if (Object.keys(headerChanges).length > 0) {
-      await changeUnkeyed("PATCH", own`/endpoint/${endpoint.id}/headers`, { headers: headerChanges }).catch(
-        (error: Error) => {
-          throw hasChanges ? new Error(`${error.message} Your other changes are saved.`) : error;
-        },
-      );
+      await change("PATCH", own`/endpoint/${endpoint.id}/headers`, { headers: headerChanges }).catch((error: Error) => {
+        throw hasChanges ? new Error(`${error.message} Your other changes are saved.`) : error;
+      });
     }
     toast("Saved the endpoint");
   }

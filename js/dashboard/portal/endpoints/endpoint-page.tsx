@@ -1,5 +1,5 @@
 import { get } from "../../lib/api.ts";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { countSoFar } from "../../lib/format.ts";
 import { withoutReordering } from "../../lib/payload-text.ts";
 import { useResource } from "../../lib/resource.ts";
@@ -144,7 +144,7 @@ function Settings({ of: { id, eventTypes, channels, throttleRate, format, create
 
 function DeleteDialog({ of: { id, url } }: { of: CustomerEndpoint }) {
   async function run() {
-    await changeUnkeyed("DELETE", own`/endpoint/${id}`);
+    await change("DELETE", own`/endpoint/${id}`);
     await navigateAndWait(links.endpoints);
     toast("Deleted the endpoint");
   }

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { withoutReordering } from "../../lib/payload-text.ts";
 import type { CustomerEndpoint } from "../../lib/sending-api.ts";
 import { refuse } from "../../lib/typed.ts";
@@ -25,7 +25,7 @@ export function RecoverDialog({ of: { id, url, disabled } }: { of: CustomerEndpo
   async function run(form: FormData) {
     const since = start === "own" ? Date.parse(formText(form, "since")) : Date.now() - Number(start) * HOUR_MS;
     if (!(since < Date.now())) refuse("Choose a time in the past.");
-    await changeUnkeyed("POST", own`/endpoint/${id}/recover`, { since: new Date(since).toISOString() });
+    await change("POST", own`/endpoint/${id}/recover`, { since: new Date(since).toISOString() });
     toast(
       disabled ? "Any failed messages are sent once the endpoint is on" : "Any failed messages are being sent again",
     );

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { OVERLAPS } from "../../endpoints/labels.ts";
 import { get } from "../../lib/api.ts";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { useResource } from "../../lib/resource.ts";
 import type { CustomerEndpoint } from "../../lib/sending-api.ts";
 import { Button, CopyField } from "../../ui/button.tsx";
@@ -41,7 +41,7 @@ function Secret({ id }: { id: string }) {
 function RotateDialog({ id }: { id: string }) {
   async function run(form: FormData) {
     const body = { key: formText(form, "key") || undefined, gracePeriodSeconds: Number(formText(form, "overlap")) };
-    const { key } = await changeUnkeyed<{ key: string }>("POST", own`/endpoint/${id}/secret/rotate`, body);
+    const { key } = await change<{ key: string }>("POST", own`/endpoint/${id}/secret/rotate`, body);
     return (
       <Dialog title="The new secret">
         <p>Give it to your server{body.gracePeriodSeconds > 0 ? " before the overlap ends" : " now"}.</p>

@@ -1,5 +1,5 @@
 // Whether an endpoint is on, failing or was switched off.
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { plural } from "../../lib/format.ts";
 import type { CustomerEndpoint } from "../../lib/sending-api.ts";
 import { Button, Switch } from "../../ui/button.tsx";
@@ -63,6 +63,6 @@ export function StandingNotice({ of: endpoint }: { of: CustomerEndpoint }) {
 }
 
 async function flip({ id, disabled }: CustomerEndpoint): Promise<void> {
-  await changeUnkeyed("PATCH", own`/endpoint/${id}`, { disabled: !disabled });
+  await change("PATCH", own`/endpoint/${id}`, { disabled: !disabled });
   toast(disabled ? "The endpoint is on. All that it is owed is being sent." : "The endpoint is off.");
 }

@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { AttemptRow } from "../../events/attempt.tsx";
 import { refresh } from "../../lib/api.ts";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import type { CustomerEndpoint, PublishedMessage } from "../../lib/sending-api.ts";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Field, formText } from "../../ui/fields.tsx";
@@ -20,7 +20,7 @@ export function TestDialog({ of: endpoint }: { of: CustomerEndpoint }) {
   const wanted = catalogue.data?.filter(({ name }) => endpoint.eventTypes?.includes(name) ?? true);
   async function run(form: FormData) {
     const body = { eventType: formText(form, "eventType") || PING };
-    const { id } = await changeUnkeyed<PublishedMessage>("POST", own`/endpoint/${endpoint.id}/send-example`, body);
+    const { id } = await change<PublishedMessage>("POST", own`/endpoint/${endpoint.id}/send-example`, body);
     return <OutcomeDialog id={id} isParked={endpoint.disabled} />;
   }
   return (

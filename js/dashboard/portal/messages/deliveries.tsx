@@ -1,5 +1,5 @@
 import { AttemptRow } from "../../events/attempt.tsx";
-import { changeUnkeyed } from "../../lib/change.ts";
+import { change } from "../../lib/change.ts";
 import { withoutReordering } from "../../lib/payload-text.ts";
 import { type Destination, type MessageAttempt, OUTCOMES } from "../../lib/sending-api.ts";
 import { Button } from "../../ui/button.tsx";
@@ -89,6 +89,6 @@ function Outlook({ for: { status, disabled, nextAttempt } }: { for: Destination 
 }
 
 async function replay(message: string, { id, disabled }: Destination): Promise<void> {
-  await changeUnkeyed("POST", own`/msg/${message}/endpoint/${id}/resend`);
+  await change("POST", own`/msg/${message}/endpoint/${id}/resend`);
   toast(disabled ? "It is sent again once the endpoint is on" : "It is being sent again");
 }
