@@ -253,6 +253,14 @@ describe("paging", { concurrency: 3 }, () => {
     }
   });
 
+  test("counts only the newest 20,000 messages in statistics, and says so", async (t) => {
+    const customer = await addCustomer(gateway);
+    const endpoint = await customer.addEndpoint(t, { disabled: true });
+    await customer.publish();
+    await customer.copyLatest(20_001);
+    assert.partialDeepStrictEqual(await endpoint.get("/stats"), { pending: 20_000, exact: false });
+  });
+
   test("goes on through pages that a rare filter leaves empty, each for bounded work", async () => {
     const customer = await addCustomer(gateway);
     const start = (await customer.get("/msg")).prevIterator;

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
+import { addCustomer } from "./customers.js";
 import { SECRET, SOURCE, numbers, sendMany, setUp, takeTime, until } from "./harness.js";
 import { ALL_NEW, ALL_OLD, OLD_CONFIG, prepareOldWorker, withOld } from "./versions.js";
 
@@ -287,6 +288,29 @@ describe("an upgrade", { skip, concurrency: 3 }, () => {
     await gateway.send("stored", { n: 2, email: "ada@example.com" });
     const bodies = (await origin.received(3)).map(({ body }) => String(body));
     assert.deepEqual(bodies.sort(), ['{"n":0}', '{"n":1}', '{"n":2}']);
+  });
+
+  test("keeps customers' messages through a rollback, in which old code sends none of them", async (t) => {
+    const sending = (options) => ({ ...options, vars: { ...options.vars, ALLOW_PRIVATE_URLS: true } });
+    const { gateway, origin } = await setUp(t, sending(ALL_NEW));
+    const customer = await addCustomer(gateway);
+    const { server } = await customer.addEndpoint(t, { handler: () => "hang" });
+    const { id } = await customer.publish();
+    await server.received(1);
+
+    await gateway.restart(sending(withOld("shards", "control")));
+    server.handler = () => 200;
+    assert.equal((await customer.offer()).status, 503);
+    await gateway.restart(sending(ALL_OLD));
+    await gateway.send("main", { n: 0 });
+    await origin.received(1);
+    await until(async () => (await gateway.objects())[customer.object]?.alarms > 0);
+    assert.equal(server.requests.length, 1);
+
+    await gateway.restart(sending(ALL_NEW));
+    const [, { headers }] = await server.received(2);
+    assert.deepEqual([headers["webhook-id"], headers["svix-id"]], [id, id]);
+    assert.equal((await customer.list("/msg")).length, 1);
   });
 
   test("brings into force a concurrency that was set while the shards were old", async (t) => {
