@@ -32,14 +32,14 @@ function compare(enabled: boolean): Promise<number[][]> {
 
 export async function besideIngest(): Promise<Target[]> {
   const cases = [
-    { name: "delivering as well", medians: await compare(true) },
-    { name: "the endpoint off", medians: await compare(false) },
+    { name: "both delivering as well", medians: await compare(true) },
+    { name: "their endpoint off", medians: await compare(false) },
   ];
   const rows = cases.map(({ name, medians }) => [
-    `With ${name}`,
+    name,
     ...medians.flatMap(([rate, cpu]) => [rate!.toFixed(0), `${cpu!.toFixed(2)} ms`]),
   ]);
-  console.log(markdownTable(["", "Ingested a second", "CPU each", "Published a second", "CPU each"], rows));
+  console.log(markdownTable(["Beside ingest", "Ingested a second", "CPU each", "Published a second", "CPU each"], rows));
   return cases.map(({ name, medians: [ingest, publishing] }) => {
     const ratio = publishing![0]! / ingest![0]!;
     return {
