@@ -39,7 +39,9 @@ export async function besideIngest(): Promise<Target[]> {
     name,
     ...medians.flatMap(([rate, cpu]) => [rate!.toFixed(0), `${cpu!.toFixed(2)} ms`]),
   ]);
-  console.log(markdownTable(["Beside ingest", "Ingested a second", "CPU each", "Published a second", "CPU each"], rows));
+  console.log(
+    markdownTable(["Beside ingest", "Ingested a second", "CPU each", "Published a second", "CPU each"], rows),
+  );
   return cases.map(({ name, medians: [ingest, publishing] }) => {
     const ratio = publishing![0]! / ingest![0]!;
     return {
