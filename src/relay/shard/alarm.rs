@@ -22,7 +22,11 @@ impl<T: Tables> Engine<T> {
     pub fn restore_alarm(&mut self, stored: Option<Millis>, now: Millis) -> Result<()> {
         self.alarm = self.alarm.or(stored);
         let is_lost = stored.is_none_or(|alarm| alarm + OVERDUE < now);
-        if is_lost && self.has_work() { self.wake(now, now) } else { Ok(()) }
+        if is_lost { self.wake_for_work(now) } else { Ok(()) }
+    }
+
+    pub(super) fn wake_for_work(&mut self, now: Millis) -> Result<()> {
+        if self.has_work() { self.wake(now, now) } else { Ok(()) }
     }
 
     /// Has a run look for work by `at`. Setting the alarm is a billed write, so one that is early enough is left.

@@ -36,7 +36,7 @@ impl<T: Tables> Engine<T> {
             self.assignment = Rc::new(new);
             self.stored_scheme.take();
         }
-        if self.has_work() { self.wake(now, now) } else { Ok(()) }
+        self.wake_for_work(now)
     }
 
     fn follow_assignment(&mut self, old: &Assignment, new: &Assignment, now: Millis) {

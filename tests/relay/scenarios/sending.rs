@@ -236,3 +236,28 @@ fn a_shorter_retention_reaches_an_idle_application() {
     rig.run_with_cron(5 * MINUTE, 5 * MINUTE);
     assert_eq!(acme.disk.rows().events.len(), 0);
 }
+
+#[test]
+fn a_message_is_sent_whichever_statement_of_its_first_publish_failed() {
+    for (key, event_id) in
+        [("chosen", Value::Null), ("chosen", json!("paid-1")), (&*format!("auto_{:036}", 1), Value::Null)]
+    {
+        let refusals = (0..20).filter(|statement| {
+            let rig = Rig::new();
+            let acme = rig.add_customer("acme");
+            let publish = || {
+                let mut request = Request::publish("acme", 0).with_key(key);
+                request.body["eventId"] = event_id.clone();
+                rig.try_request(request)
+            };
+            acme.disk.fails_after.set(Some(*statement));
+            let was_refused = publish().is_err();
+            acme.disk.fails_after.set(None);
+            publish().unwrap();
+            rig.run_for(MINUTE);
+            assert_eq!(rig.events("acme").first(), Some(&0), "statement {statement}, under {key}");
+            was_refused
+        });
+        assert!(refusals.count() >= 2);
+    }
+}

@@ -13,7 +13,7 @@ use super::rig::Rig;
 use crate::simulation::origin::Reply;
 use crate::simulation::world::{Settings, Weather, World};
 
-const HISTORIES: u64 = 12;
+const HISTORIES: u64 = 30;
 const MESSAGES: usize = 60;
 
 /// Each is also the name of the server of the customer who has it first.
@@ -80,7 +80,8 @@ fn history(seed: u64) -> usize {
     rig.run_with_cron(DAY, HOUR);
     let visits = world.origins.visits.take().into_iter();
     let seen = BTreeSet::from_iter(visits.map(|visit| (visit.endpoint, visit.event, visit.webhook_id)));
-    assert_eq!(seen, expected, "history {seed}");
+    let (lost, stray) = (Vec::from_iter(expected.difference(&seen)), Vec::from_iter(seen.difference(&expected)));
+    assert_eq!((lost, stray), (vec![], vec![]), "history {seed}");
     for uid in UIDS {
         let messages = rig.get(&format!("/app/{uid}/msg?limit=250"))["data"].take();
         assert!(messages.as_array().unwrap().iter().all(|one| one["deliveryStatus"] == "success"), "history {seed}");

@@ -102,10 +102,7 @@ impl<T: Tables> Engine<T> {
             engine.erase_deliveries(&entry, now)?;
             engine.tables.erase_body(&entry)
         })?;
-        if self.has_work() {
-            self.wake(now, now)?;
-        }
-        Ok(Reply::NO_CONTENT)
+        self.wake_for_work(now).map(|()| Reply::NO_CONTENT)
     }
 
     pub(super) fn message_view(&self, found: &Found, with_content: bool, more: More) -> Result<MessageView> {

@@ -50,6 +50,10 @@ impl<T: Tables> Engine<T> {
 
     pub(super) fn answer_api(&mut self, operation: ApplicationOperation, ask: &Ask, now: Millis) -> Result<Reply> {
         self.admit(operation, ask, now)?;
+        // An earlier change may have failed to set its alarm, and no cron comes round to see to that.
+        if self.alarm.is_none() && self.run.is_none() {
+            let _ = self.wake_for_work(now);
+        }
         if let Some(reply) = idempotency::recall(&self.tables, ask.key.as_ref(), now)? {
             return Ok(reply);
         }

@@ -21,6 +21,8 @@ impl<T: Tables> Engine<T> {
         };
         self.application_named(&publication.application)?;
         if let Some(seq) = self.first_copy(publication, event.labels.sender_id.as_deref(), now)? {
+            // The first may have been stored and then refused, since its alarm could not be set.
+            self.wake_for_work(now)?;
             return Ok(self.receipt_for(seq, true));
         }
         let (mut deposit, request_key) = (Cow::Borrowed(deposit), key_of_request(&publication.key_hash));
