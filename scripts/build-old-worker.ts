@@ -33,6 +33,10 @@ function buildOldWorker(commit: string): boolean {
     cpSync(join(cwd, "wrangler.toml"), join(cwd, "build", "wrangler.toml"));
     renameSync(join(cwd, "build"), kept);
     return true;
+  } catch (error) {
+    // Tests that run side by side may each build it, and only the first can put it in place.
+    if (existsSync(kept)) return true;
+    throw error;
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
