@@ -16,7 +16,6 @@ use super::assignment::{Assignment, Replay};
 use super::attempt::Attempt;
 use super::audit::{AuditEntry, AuditId, AuditQuery};
 use super::cleanup::{CleanupKind, CleanupView};
-use super::control::RosterQuery;
 use super::courier::Load;
 use super::cursor::{Order, Slice};
 use super::endpoint::{Endpoint, EndpointView};
@@ -31,6 +30,7 @@ use super::quarantined::{Period, QuarantineLimits, QuarantineListing, Quarantine
 use super::refusals::{Notes, SourceRecord};
 use super::sending::application::Application;
 use super::sending::ask::{Ask, Reply};
+use super::sending::roster::RosterQuery;
 use super::sending::routes::{ApplicationOperation, CatalogueOperation, RosterOperation};
 use super::sending::standing::Standing as ApplicationStanding;
 use super::stats::{Range, Series};

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Millis;
 use super::carried::{Note, ShownHeaders};
 use super::delivery::{DeliveryView, Status};
 use super::placement::ShardName;
-use super::sending::publication::{Publication, Published};
 use super::text::format_time;
+use super::{Millis, Seq};
 use crate::email::Email;
 use crate::email::heading::Heading;
 
@@ -67,6 +66,28 @@ pub struct Receipt {
     pub layouts: BTreeSet<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub published: Option<Published>,
+}
+
+/// What a deposit says of its one event, where that is a message.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Publication {
+    /// As the path had it. The object may have been found by a uid that is no longer its own.
+    pub application: String,
+    pub channels: Option<Vec<String>>,
+    pub only_for: Option<String>,
+    pub key_hash: String,
+    /// The key, if its sender chose it, and so may use it again another day.
+    pub chosen_key: Option<String>,
+}
+
+/// What a receipt says of a message.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Published {
+    pub id: String,
+    pub seq: Seq,
+    pub is_repeat: bool,
 }
 
 /// `Time` is milliseconds between objects, and text in the API.

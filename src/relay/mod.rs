@@ -51,6 +51,7 @@ pub mod registry;
 pub mod replay;
 pub mod retry;
 pub mod sending;
+pub mod sending_api;
 pub mod shard;
 pub mod sign_in;
 mod source;

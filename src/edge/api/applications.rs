@@ -3,10 +3,10 @@ use worker::web_sys::Response;
 
 use super::{ApiRequest, ok};
 use crate::relay::calls::GetStandings;
-use crate::relay::control::RosterQuery;
 use crate::relay::cursor::Order;
 use crate::relay::fields::Fields;
 use crate::relay::sending::input::query_flag;
+use crate::relay::sending::roster::RosterQuery;
 use crate::relay::{Result, invalid};
 
 pub async fn list(request: &ApiRequest<'_>, mut fields: Fields) -> Result<Response> {

@@ -14,13 +14,13 @@ use crate::edge::{body, host};
 use crate::relay::access::{Holder, Scope};
 use crate::relay::audit::AuditEntry;
 use crate::relay::fields::Fields;
-use crate::relay::sending::api::{Api, Learnt};
 use crate::relay::sending::ask::{Ask, Reply};
 use crate::relay::sending::errors::{as_svix, not_supported};
 use crate::relay::sending::portal_page;
 use crate::relay::sending::portal_token::{self, Grant};
 use crate::relay::sending::publication::MAX_REQUEST_BYTES;
 use crate::relay::sending::routes::{self, Operation};
+use crate::relay::sending_api::{Api, Learnt};
 use crate::relay::sign_in::bearer;
 use crate::relay::{Problem, Result};
 

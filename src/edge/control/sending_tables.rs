@@ -3,9 +3,10 @@
 use serde::de::DeserializeOwned;
 
 use crate::edge::sql::{JsonColumn, Parameter, Sql, direction};
-use crate::relay::control::{RosterEntry, RosterQuery, SendingTables};
+use crate::relay::control::SendingTables;
 use crate::relay::cursor::Order;
 use crate::relay::sending::event_type::EventType;
+use crate::relay::sending::roster::{RosterEntry, RosterQuery};
 use crate::relay::{Millis, Result};
 
 const WITH_SCHEMAS: &str = "json_set(record, '$.schemas', json(schemas))";

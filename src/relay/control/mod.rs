@@ -37,8 +37,7 @@ use super::registry::Registry;
 use super::stored_source::StoredSources;
 use super::summary::{Directory, DirectoryEntry};
 use super::{Millis, Result, SECOND, ShardNumber, storage};
-pub use roster::RosterEntry;
-pub use tables::{AddressRange, ControlTables, RosterQuery, SendingTables, SuppressionRow};
+pub use tables::{AddressRange, ControlTables, SendingTables, SuppressionRow};
 pub use watch::{ALERT_TIMEOUT, ALERTS_PER_RUN};
 
 /// Between tries at a shard or at the alert URL, and between looks at a spike in refusals.

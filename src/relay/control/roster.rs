@@ -3,11 +3,10 @@
 //! A change is stored first and then told to the object. Until that has answered, the entry takes no other change and
 //! keeps its former uid reserved, since the object would still take messages under it.
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Control;
-use super::tables::{ControlTables, RosterQuery};
+use super::tables::ControlTables;
 use crate::relay::calls::{ConfigureApplication, FindApplication};
 use crate::relay::cursor::Order;
 use crate::relay::fields::Fields;
@@ -16,8 +15,8 @@ use crate::relay::sending::application::Application;
 use crate::relay::sending::ask::{Ask, Reply, fields_of};
 use crate::relay::sending::errors::{not_supported, uid_taken, unknown_application};
 use crate::relay::sending::page::Page;
+use crate::relay::sending::roster::{RosterEntry, RosterQuery};
 use crate::relay::sending::routes::RosterOperation;
-use crate::relay::sending::standing::Standing;
 use crate::relay::sending::{ids, input};
 use crate::relay::text::clip;
 use crate::relay::{Millis, Problem, Result, idempotency, invalid, storage};
@@ -26,36 +25,6 @@ const COUNT: &str = "applications";
 
 /// Each is for another request's change that came meanwhile.
 const MOST_ROUNDS: usize = 20;
-
-/// A deleted application keeps its entry, so that its id is never given out again.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct RosterEntry {
-    /// Its place in order of creation.
-    pub number: i64,
-    pub application: Application,
-    /// Its object may lack this copy.
-    pub is_untold: bool,
-    pub tell_again_at: Millis,
-    pub former_uid: Option<String>,
-    pub standing: Standing,
-    /// By its object's clock.
-    pub reported_at: Millis,
-    pub visit_at: Option<Millis>,
-}
-
-impl RosterEntry {
-    /// When the cron is to call its object.
-    pub fn due_at(&self) -> Option<Millis> {
-        if self.is_untold { Some(self.tell_again_at) } else { self.visit_at }
-    }
-
-    /// What a search looks in.
-    pub fn search_text(&self) -> String {
-        let Application { id, uid, name, .. } = &self.application;
-        format!("{id}\n{}\n{name}", uid.as_deref().unwrap_or_default()).to_lowercase()
-    }
-}
 
 impl<T: ControlTables> Control<T> {
     pub(super) async fn answer_about_roster(

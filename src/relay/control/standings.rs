@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Control;
-use super::roster::RosterEntry;
-use super::tables::{ControlTables, RosterQuery};
+use super::tables::ControlTables;
 use crate::relay::alerts::{Trouble, TroubleKind};
 use crate::relay::calls::{ReportStanding, VisitApplication};
 use crate::relay::log::LogLine;
 use crate::relay::network::{Network, each};
 use crate::relay::sending::ids::object_of;
+use crate::relay::sending::roster::{RosterEntry, RosterQuery};
 use crate::relay::text::format_time;
 use crate::relay::{DAY, HOUR, MINUTE, Millis, Problem, Result, storage};
 

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use super::roster::RosterEntry;
 use crate::relay::audit::{AuditEntry, AuditId, AuditQuery};
 use crate::relay::cursor::Order;
 use crate::relay::refusals::SourceRecord;
 use crate::relay::sending::event_type::EventType;
+use crate::relay::sending::roster::{RosterEntry, RosterQuery};
 use crate::relay::storage::Storage;
 use crate::relay::suppression::Suppression;
 use crate::relay::{Millis, Result};
@@ -56,18 +54,6 @@ pub trait SendingTables {
         with_schemas: bool,
     ) -> Result<Vec<EventType>>;
     fn count_event_types(&self) -> Result<usize>;
-}
-
-/// Applications that have not been deleted, by number.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RosterQuery {
-    pub only_troubled: bool,
-    /// A part of an entry's `search_text`.
-    pub search: Option<String>,
-    pub beyond: Option<i64>,
-    pub order: Order,
-    pub limit: usize,
 }
 
 /// From one address up to but not including another.

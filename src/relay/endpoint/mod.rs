@@ -1,6 +1,7 @@
 //! Where events are forwarded, and how.
 
 mod newer_settings;
+mod profile;
 mod settings;
 mod urls;
 
@@ -12,12 +13,12 @@ use serde_json::json;
 
 use super::fields::Fields;
 use super::patterns::selects;
-use super::sending::profile::Profile;
 use super::text::format_time;
 use super::{EndpointId, Millis, Problem, extra_headers, invalid};
 use crate::providers::gateway::ID_SIGNER;
 use crate::{Options, Signer, Unsigned};
 pub use newer_settings::NewerSettings;
+pub use profile::{OffReason, Profile};
 pub use settings::{EndpointSettings, Format, MAX_CONCURRENCY};
 pub use urls::{check_url, is_on_own_network, is_public_origin, no_such_queue, no_such_service};
 

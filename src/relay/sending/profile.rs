@@ -1,16 +1,16 @@
-//! What a customer's endpoint has beyond what the engine needs, and how a request makes or changes one.
+//! How a request makes, changes and shows a customer's endpoint, with its profile.
 
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::ask::fields_of;
-use super::input::{self, Metadata};
+use super::input;
 use super::settings::SendingSettings;
 use super::{ids, url_guard};
-use crate::relay::endpoint::{ChangeContext, Endpoint, Format};
+use crate::relay::endpoint::{ChangeContext, Endpoint, Format, Profile};
 use crate::relay::fields::Fields;
 use crate::relay::text::{clip, format_time};
 use crate::relay::{EndpointId, Millis, Problem, Result, invalid};
@@ -25,46 +25,11 @@ const MAX_CHANNELS: usize = 10;
 /// A header whose name holds one of these is taken for a credential.
 const SENSITIVE_WORDS: [&str; 6] = ["auth", "cookie", "key", "token", "secret", "password"];
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Profile {
-    pub uid: Option<String>,
-    description: String,
-    metadata: Metadata,
-    event_types: Option<Vec<String>>,
-    channels: Option<Vec<String>>,
-    throttle_rate: Option<u16>,
-    /// As they were written. The endpoint has them in lower case.
-    header_names: Vec<String>,
-    /// Why the gateway switched it off and when, while it still is.
-    pub switched_off: Option<(OffReason, Millis)>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum OffReason {
-    Failing,
-    /// It answered 410.
-    Gone,
-}
-
 /// What a change to a customer's endpoint needs from outside.
 pub struct Surroundings<'a> {
     pub settings: &'a SendingSettings,
     pub own_origins: &'a [String],
     pub now: Millis,
-}
-
-impl Profile {
-    /// An endpoint with channels gets only the messages that are in one of them.
-    pub fn wants(&self, event_type: &str, channels: &[String]) -> bool {
-        self.event_types.as_ref().is_none_or(|types| types.iter().any(|wanted| wanted == event_type))
-            && self.channels.as_ref().is_none_or(|own| own.iter().any(|channel| channels.contains(channel)))
-    }
-
-    pub fn rate_limit(&self, of_application: Option<u16>) -> Option<f64> {
-        self.throttle_rate.or(of_application).map(f64::from)
-    }
 }
 
 pub fn create(id: EndpointId, name: &str, mut fields: Fields, new_secret: &str, at: &Surroundings) -> Result<Endpoint> {

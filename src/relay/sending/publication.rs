@@ -6,7 +6,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -15,12 +14,12 @@ use super::input;
 use super::message::{MessageNote, MessageView, payload_view, timestamp};
 use super::profile::{about_headers, check_header_name};
 use crate::relay::carried::ShownHeaders;
-use crate::relay::event::{Deposit, Labels, NewEvent};
+use crate::relay::event::{Deposit, Labels, NewEvent, Publication, Published};
 use crate::relay::fields::Fields;
 use crate::relay::parcel::TEST_HEADER;
 use crate::relay::placement::ShardName;
 use crate::relay::text::{clip, short_hash};
-use crate::relay::{Result, Seq, extra_headers, invalid};
+use crate::relay::{Result, extra_headers, invalid};
 
 /// A payload of 1 MiB, as Svix allows, and the other fields.
 pub const MAX_REQUEST_BYTES: usize = (1024 + 64) * 1024;
@@ -43,28 +42,6 @@ pub struct NewMessage<'a> {
     pub application: Option<Map<String, Value>>,
     /// The one endpoint that a test is for.
     only_for: Option<String>,
-}
-
-/// What a deposit says of its one event, where that is a message.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Publication {
-    /// As the path had it. The object may have been found by a uid that is no longer its own.
-    pub application: String,
-    pub channels: Option<Vec<String>>,
-    pub only_for: Option<String>,
-    pub key_hash: String,
-    /// The key, if its sender chose it, and so may use it again another day.
-    pub chosen_key: Option<String>,
-}
-
-/// What a receipt says of it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Published {
-    pub id: String,
-    pub seq: Seq,
-    pub is_repeat: bool,
 }
 
 impl<'a> NewMessage<'a> {

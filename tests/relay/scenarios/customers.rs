@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use hooksieve::relay::calls::VisitApplications;
-use hooksieve::relay::sending::api::{Api, Learnt};
 use hooksieve::relay::sending::ids::object_of;
 use hooksieve::relay::sending::routes::{self, Operation};
+use hooksieve::relay::sending_api::{Api, Learnt};
 use hooksieve::relay::{Millis, Result};
 use serde_json::{Value, json};
 

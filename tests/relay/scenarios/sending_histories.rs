@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
-use hooksieve::relay::sending::api::Learnt;
+use hooksieve::relay::sending_api::Learnt;
 use hooksieve::relay::{DAY, HOUR, SECOND};
 use serde_json::{Value, json};
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use hooksieve::relay::audit::{AuditEntry, AuditId, AuditQuery};
-use hooksieve::relay::control::{AddressRange, ControlTables, RosterEntry, RosterQuery, SendingTables, SuppressionRow};
+use hooksieve::relay::control::{AddressRange, ControlTables, SendingTables, SuppressionRow};
 use hooksieve::relay::cursor::Order;
 use hooksieve::relay::filter::HIDDEN;
 use hooksieve::relay::quarantine::QuarantineTables;
 use hooksieve::relay::quarantined::{Period, QuarantineEntry, RequestHead};
 use hooksieve::relay::refusals::SourceRecord;
 use hooksieve::relay::sending::event_type::EventType;
+use hooksieve::relay::sending::roster::{RosterEntry, RosterQuery};
 use hooksieve::relay::suppression::Suppression;
 use hooksieve::relay::{Millis, Result, Seq};
 

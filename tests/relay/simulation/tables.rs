@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hooksieve::Body;
 use hooksieve::relay::audit::{AuditEntry, AuditId};
 use hooksieve::relay::carried::ShownHeaders;
-use hooksieve::relay::control::{RosterEntry, SuppressionRow};
+use hooksieve::relay::control::SuppressionRow;
 use hooksieve::relay::cursor::Order;
 use hooksieve::relay::delivery::{Delivery, State};
 use hooksieve::relay::event::Labels;
@@ -14,6 +14,7 @@ use hooksieve::relay::memory::SMALL_BODY_BYTES;
 use hooksieve::relay::quarantined::{QuarantineEntry, RequestHead};
 use hooksieve::relay::refusals::SourceRecord;
 use hooksieve::relay::sending::event_type::EventType;
+use hooksieve::relay::sending::roster::RosterEntry;
 use hooksieve::relay::shard::{
     DeliveryCounts, Entry, EventRow, Index, NewRow, OutboxEntry, Routing, Span, StoredBody, StoredHeaders,
     StoredParcel, Tables,

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::relay::cursor::MAX_SEQ;
-use crate::relay::event::{Deposit, Receipt};
-use crate::relay::sending::publication::{Publication, Published, key_of_event_id, key_of_request};
+use crate::relay::event::{Deposit, Publication, Published, Receipt};
+use crate::relay::sending::publication::{key_of_event_id, key_of_request};
 use crate::relay::shard::{Engine, Index, Span, Tables};
 use crate::relay::{DAY, EndpointId, Millis, Problem, ProblemCode, Result, Seq, received_at};
 

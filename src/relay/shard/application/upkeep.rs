@@ -2,8 +2,7 @@
 
 use crate::relay::alerts::is_storage_short;
 use crate::relay::cursor::MAX_SEQ;
-use crate::relay::endpoint::Endpoint;
-use crate::relay::sending::profile::OffReason;
+use crate::relay::endpoint::{Endpoint, OffReason};
 use crate::relay::sending::standing::{Outage, Standing};
 use crate::relay::shard::{Engine, Span, Tables};
 use crate::relay::{EndpointId, Millis, Result, idempotency, received_at};
