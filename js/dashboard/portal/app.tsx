@@ -18,7 +18,7 @@ import { EndpointsPage } from "./endpoints/endpoints-page.tsx";
 import { links } from "./links.ts";
 import { MessagePage } from "./messages/message-page.tsx";
 import { MessagesPage } from "./messages/messages-page.tsx";
-import { ending, may, openSession, session, signOut } from "./session.ts";
+import { ending, openSession, session, signOut } from "./session.ts";
 
 const TABS = [
   { title: "Endpoints", href: links.endpoints, sections: ["", "endpoints"] },
@@ -80,13 +80,6 @@ function Shell({ of: { application } }: { of: PortalSession }) {
 }
 
 function Page({ section, id, query: { endpoint, type, failing } }: Route) {
-  if (!may("ViewBase")) {
-    return (
-      <Empty icon="tokens" title="This link may not show anything">
-        Ask whoever gave it to you for one that can view your webhooks.
-      </Empty>
-    );
-  }
   switch (section) {
     case "":
     case "endpoints":

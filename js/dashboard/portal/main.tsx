@@ -16,7 +16,4 @@ setSite({
   onUnauthorized: () => end("refused"),
 });
 if (link.theme) document.documentElement.dataset.theme = link.theme;
-if (operator.logo) {
-  document.head.append(Object.assign(document.createElement("link"), { rel: "icon", href: operator.logo }));
-}
 render(<App />, document.getElementById("app")!);
