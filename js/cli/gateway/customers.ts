@@ -145,7 +145,7 @@ function limitOf({ limit = "20" }: Context["values"]): number {
   return parseCount("--limit", limit, MAX_LISTED);
 }
 
-/** /api/v1 takes no date without a time. */
+/** A date alone means midnight in UTC, which is spelled out since `recover` prints it. */
 function rangeOf({ from, to }: Context["values"]): (string | undefined)[] {
   const ends = [moment("--from", from?.trim()), moment("--to", to?.trim())];
   return ends.map((time) => time?.replace(/^[\d-]+$/, "$&T00:00:00Z"));
